@@ -3,12 +3,20 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.js'],
-    globalSetup: 'test/support/global-setup.js',
-    // The default leaves a core idle, and these tests spend much of their time waiting for other processes.
+    // The default leaves a core idle, and the end-to-end tests spend much of their time waiting for other processes.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
-    // Most tests start git and the built executable many times over.
-    testTimeout: 120_000,
-    hookTimeout: 300_000,
+    projects: [
+      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
+      {
+        test: {
+          name: 'e2e',
+          include: ['test/e2e/**/*.test.ts'],
+          globalSetup: 'test/support/global-setup.ts',
+          // Most of these start git and the built executable many times over.
+          testTimeout: 120_000,
+          hookTimeout: 300_000,
+        },
+      },
+    ],
   },
 });

@@ -1,14 +1,14 @@
-import { findClaude, isOlder, MINIMUM_VERSION, runBriefly } from '../claude/executable.ts';
-import type { Failure } from '../core/outcome.ts';
+import type { Failure } from '../core/findings/outcome.ts';
+import { plural } from '../core/text/words.ts';
 import { type Problem, UserError } from '../core/user-error.ts';
-import { plural } from '../core/words.ts';
 import { openRepository, type Repository, workingTree } from '../git/repository.ts';
 import { whyNotLive } from '../hooks/health.ts';
-import { findSite } from '../hooks/site.ts';
+import { findSite } from '../hooks/location.ts';
 import { hookWarnings } from '../hooks/warnings.ts';
 import { loadPolicy } from '../policy/load.ts';
 import { CAUSE_TEXTS } from '../report/missing.ts';
 import { problemsText } from '../report/problems-text.ts';
+import { findClaude, isOlder, MINIMUM_VERSION, runBriefly } from '../reviewers/backends/claude-executable.ts';
 import { outputTo } from '../terminal/output.ts';
 
 /** For `merge-tree --write-tree` and `cat-file -z`. */

@@ -1,4 +1,4 @@
-import type { SessionOptions } from '../review/session.ts';
+import type { SessionOptions } from '../pipeline/session.ts';
 
 /** A hook takes no flags, so these come from the environment. A CI gate takes neither: a change may be able to set variables. */
 export function withEnvironment<Options extends SessionOptions>(options: Options): Options {

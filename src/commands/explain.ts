@@ -1,14 +1,14 @@
-import { NOBODY_PICKED } from '../core/explanation.ts';
+import { NOBODY_PICKED } from '../core/selection/explanation.ts';
+import { plural } from '../core/text/words.ts';
 import { didYouMean, UserError } from '../core/user-error.ts';
-import { plural } from '../core/words.ts';
+import { evaluate, whySkipped } from '../pipeline/evaluate.ts';
+import { policyDrift } from '../pipeline/notices.ts';
+import { research } from '../pipeline/research.ts';
+import { forecast } from '../pipeline/reuse/forecast.ts';
+import { openSession, type Session, type SessionOptions } from '../pipeline/session.ts';
+import { localTarget } from '../pipeline/targets/local-target.ts';
 import { toJson } from '../report/json.ts';
 import { type ExplainView, explainAll, explainOne } from '../report/selection-text.ts';
-import { evaluate, whySkipped } from '../review/evaluate.ts';
-import { policyDrift } from '../review/notices.ts';
-import { research } from '../review/research.ts';
-import { forecast } from '../review/reuse/forecast.ts';
-import { openSession, type Session, type SessionOptions } from '../review/session.ts';
-import { localTarget } from '../review/target/local-target.ts';
 import { outputTo } from '../terminal/output.ts';
 
 interface ExplainOptions extends SessionOptions {

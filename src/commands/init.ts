@@ -1,14 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { claudeName } from '../claude/executable.ts';
 import { UserError, unlessUserError } from '../core/user-error.ts';
 import { openRepository, type Repository } from '../git/repository.ts';
 import { whyNotLive } from '../hooks/health.ts';
 import { installHook } from '../hooks/install.ts';
+import { findSite, shown, whyNoHooks } from '../hooks/location.ts';
 import { findManager } from '../hooks/managers.ts';
 import { addPrepareStep } from '../hooks/prepare-script.ts';
 import type { HookName } from '../hooks/script.ts';
-import { findSite, shown, whyNoHooks } from '../hooks/site.ts';
 import { provideSchema, STARTER_FILE, starterConfig } from '../hooks/starter-config.ts';
 import { hookWarnings } from '../hooks/warnings.ts';
 import { findConfig } from '../policy/find-config.ts';
@@ -16,6 +15,7 @@ import { Inputs } from '../policy/inputs.ts';
 import { loadPolicy } from '../policy/load.ts';
 import { CAUSE_TEXTS } from '../report/missing.ts';
 import { problemsText } from '../report/problems-text.ts';
+import { claudeName } from '../reviewers/backends/claude-executable.ts';
 import { findExecutable, isExecutable } from '../system/processes.ts';
 import { outputTo } from '../terminal/output.ts';
 

@@ -3,7 +3,7 @@ import { openRepository } from '../git/repository.ts';
 import { runJson, toJson } from '../report/json.ts';
 import type { Row } from '../report/layout.ts';
 import { dollars, passageNote, summaryLine } from '../report/phrases.ts';
-import { listRuns, unreadableText } from '../store/records.ts';
+import { listRuns, unreadableText } from '../state/runs.ts';
 import { outputTo } from '../terminal/output.ts';
 
 export async function log({ limit, json }: { limit: number; json?: boolean }): Promise<number> {

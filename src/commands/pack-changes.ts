@@ -1,9 +1,9 @@
-import { waitingCommands } from '../core/dead-rules.ts';
+import { waitingCommands } from '../core/selection/dead-rules.ts';
 import { unlessUserError } from '../core/user-error.ts';
-import { describeChanges } from '../policy/compare.ts';
 import { type Compiled, compilePolicy, type PolicyOptions } from '../policy/compile.ts';
-import type { Pin, Pins } from '../policy/lock-file.ts';
-import { isSamePack } from '../policy/packs.ts';
+import type { Pin, Pins } from '../policy/packs/lock-file.ts';
+import { isSamePack } from '../policy/packs/packs.ts';
+import { describeChanges } from '../policy/tools/compare.ts';
 import { problemsText } from '../report/problems-text.ts';
 import type { Output } from '../terminal/output.ts';
 

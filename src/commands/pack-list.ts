@@ -1,6 +1,6 @@
-import { plural } from '../core/words.ts';
+import { plural } from '../core/text/words.ts';
 import { compilePolicy } from '../policy/compile.ts';
-import { describePin, readPins } from '../policy/lock-file.ts';
+import { describePin, readPins } from '../policy/packs/lock-file.ts';
 import { toJson } from '../report/json.ts';
 import { table } from '../report/layout.ts';
 import { outputTo } from '../terminal/output.ts';

@@ -2,8 +2,8 @@ import { didYouMean, UserError, unlessUserError } from '../core/user-error.ts';
 import { openRepository, workingTree } from '../git/repository.ts';
 import { compilePolicy } from '../policy/compile.ts';
 import { loadPolicy } from '../policy/load.ts';
-import { describePin, LOCK_FILE, type Pins, readPins, writePins } from '../policy/lock-file.ts';
-import { isSamePack } from '../policy/packs.ts';
+import { describePin, LOCK_FILE, type Pins, readPins, writePins } from '../policy/packs/lock-file.ts';
+import { isSamePack } from '../policy/packs/packs.ts';
 import { outputTo } from '../terminal/output.ts';
 import { formerPin, isSamePin, showChanges } from './pack-changes.ts';
 

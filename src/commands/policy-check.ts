@@ -1,5 +1,5 @@
-import { policyWarnings, waitingCommands } from '../core/dead-rules.ts';
-import { plural } from '../core/words.ts';
+import { policyWarnings, waitingCommands } from '../core/selection/dead-rules.ts';
+import { plural } from '../core/text/words.ts';
 import { compilePolicy } from '../policy/compile.ts';
 import { problemsText } from '../report/problems-text.ts';
 import { outputTo } from '../terminal/output.ts';

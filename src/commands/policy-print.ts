@@ -1,5 +1,5 @@
 import { compilePolicy } from '../policy/compile.ts';
-import { printPolicy } from '../policy/print.ts';
+import { printPolicy } from '../policy/tools/print.ts';
 import { toJson } from '../report/json.ts';
 import { pad, printable } from '../report/layout.ts';
 import { outputTo } from '../terminal/output.ts';

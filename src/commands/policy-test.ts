@@ -1,10 +1,10 @@
-import type { Explanation } from '../core/explanation.ts';
 import { describeOrigin, type GateRule, type Rule } from '../core/policy.ts';
+import type { Explanation } from '../core/selection/explanation.ts';
 import { UserError } from '../core/user-error.ts';
 import { compilePolicy } from '../policy/compile.ts';
-import { casesOf } from '../policy/test-cases.ts';
+import { runCase } from '../policy/tools/run-case.ts';
+import { casesOf } from '../policy/tools/test-cases.ts';
 import { type Row, table } from '../report/layout.ts';
-import { runCase } from '../review/policy-case.ts';
 import { outputTo } from '../terminal/output.ts';
 import { policyLocation } from './policy-location.ts';
 

@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { dirname, join } from 'node:path';
-import { digest } from '../core/digest.ts';
+import { digest } from '../core/text/digest.ts';
 import { currentBranch } from '../git/remote.ts';
 import { openRepository } from '../git/repository.ts';
-import { prune } from '../store/stored.ts';
+import { prune } from '../state/stored.ts';
 import { readIfPresent, writeAtomically } from '../system/files.ts';
 import { EXECUTABLE } from '../system/installation.ts';
 import { childEnvironment } from '../system/processes.ts';
@@ -38,9 +38,9 @@ export async function postCommit({ worker }: { worker?: string }): Promise<numbe
   prune(dirname(ticketFile), MAX_BRANCHES);
   setInterval(stopIfSuperseded, CHECK_MS).unref();
   const [{ openSession }, { pendingPush }, { review }] = await Promise.all([
-    import('../review/session.ts'),
-    import('../review/target/local-target.ts'),
-    import('../review/run.ts'),
+    import('../pipeline/session.ts'),
+    import('../pipeline/targets/local-target.ts'),
+    import('../pipeline/run.ts'),
   ]);
   const session = await openSession({ background: true }, repository);
   await review(session, await pendingPush(session));

@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { description, version } from '../../package.json';
-import { splitNames } from '../core/facts.ts';
+import { splitNames } from '../core/selection/facts.ts';
 
 const FORMATS = ['text', 'json', 'sarif', 'markdown', 'github'];
 

@@ -1,8 +1,8 @@
 import { isFixable, passage } from '../core/run.ts';
+import { review } from '../pipeline/run.ts';
+import { openSession, type SessionOptions } from '../pipeline/session.ts';
+import { localTarget } from '../pipeline/targets/local-target.ts';
 import { nextStepsText, runText } from '../report/run-text.ts';
-import { review } from '../review/run.ts';
-import { openSession, type SessionOptions } from '../review/session.ts';
-import { localTarget } from '../review/target/local-target.ts';
 import { outputTo } from '../terminal/output.ts';
 import { progress } from '../terminal/progress.ts';
 import { withEnvironment } from './environment.ts';

@@ -1,5 +1,5 @@
 import { openRepository } from '../git/repository.ts';
-import { findRun, listRuns, unreadableText } from '../store/records.ts';
+import { findRun, listRuns, unreadableText } from '../state/runs.ts';
 import { outputTo } from '../terminal/output.ts';
 import { type FormatOptions, publish } from './publish.ts';
 

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { openRepository } from '../git/repository.ts';
+import { findSite, hookFile, readScript, type Site, shown } from '../hooks/location.ts';
 import { findManager } from '../hooks/managers.ts';
 import { hasPrepareStep, removePrepareStep } from '../hooks/prepare-script.ts';
 import { restoreHooks } from '../hooks/restore.ts';
-import { findSite, hookFile, readScript, type Site, shown } from '../hooks/site.ts';
 import { isUnedited, STARTER_FILE } from '../hooks/starter-config.ts';
 import { readIfPresent, remove } from '../system/files.ts';
 import { outputTo } from '../terminal/output.ts';

@@ -1,11 +1,11 @@
-import { isCoveredBy } from '../core/punch-list.ts';
+import { isCoveredBy } from '../core/findings/punch-list.ts';
+import { covers, today, WAIVER_FILE, waiverSubject } from '../core/findings/waivers.ts';
 import { didYouMean, UserError } from '../core/user-error.ts';
-import { covers, today, WAIVER_FILE, waiverSubject } from '../core/waivers.ts';
 import { openRepository, workingTree } from '../git/repository.ts';
 import { isoDate, readWaivers, writeWaiver } from '../policy/waiver-file.ts';
 import { where } from '../report/phrases.ts';
-import { secretsIn } from '../review/change/secret-scan.ts';
-import { listRuns } from '../store/records.ts';
+import { secretsIn } from '../secrets/find.ts';
+import { listRuns } from '../state/runs.ts';
 import { outputTo } from '../terminal/output.ts';
 
 export async function waive(id: string, { reason, until }: { reason: string; until?: string }): Promise<number> {

@@ -1,5 +1,5 @@
-import type { LinesCondition } from './lines.ts';
-import type { Verdict } from './outcome.ts';
+import type { Verdict } from './findings/outcome.ts';
+import type { LinesCondition } from './selection/lines.ts';
 
 export interface Origin {
   /** As shown to people: `.reviewrc.yaml`, `review:default`, `@acme/policy/policy.yaml`. */

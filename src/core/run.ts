@@ -1,9 +1,9 @@
-import type { LeftOut } from './coverage.ts';
-import type { Explanation } from './explanation.ts';
-import { blockers, type Decision } from './gate.ts';
-import type { Outcome, Usage } from './outcome.ts';
+import type { LeftOut } from './diff/coverage.ts';
+import { blockers, type Decision } from './findings/gate.ts';
+import type { Outcome, Usage } from './findings/outcome.ts';
+import type { Entry } from './findings/punch-list.ts';
 import type { Trust } from './policy.ts';
-import type { Entry } from './punch-list.ts';
+import type { Explanation } from './selection/explanation.ts';
 
 /** What is to be reviewed: all that `tip` has and none of the `known` commits has. */
 export interface Target {

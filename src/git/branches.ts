@@ -1,4 +1,4 @@
-import type { Commit } from '../core/change.ts';
+import type { Commit } from '../core/diff/change.ts';
 import { peelToCommits } from './objects.ts';
 import type { Git } from './repository.ts';
 

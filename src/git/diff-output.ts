@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import type { ChangedFile, Hunk } from '../core/change.ts';
+import type { ChangedFile, Hunk } from '../core/diff/change.ts';
 import { decodeBytes } from '../system/encoding.ts';
 
 const NEWLINE = 0x0a;

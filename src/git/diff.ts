@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import type { ChangedFile, Commit, Hunk } from '../core/change.ts';
+import type { ChangedFile, Commit, Hunk } from '../core/diff/change.ts';
 import { decodeText, looksBinary } from '../system/encoding.ts';
 import { parseDiffOutput, parseHunks } from './diff-output.ts';
 import { readBlobs } from './objects.ts';

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import type { Problem } from '../core/user-error.ts';
 import { Git, GitError } from '../git/repository.ts';
 import { childEnvironment, IS_WINDOWS, isExecutable } from '../system/processes.ts';
+import { hookFile, isOurs, readScript, type Site, shown, whyNoHooks } from './location.ts';
 import { findManager } from './managers.ts';
 import { callsReview, EXECUTABLE_KEY, PROBE_ANSWER, PROBE_VARIABLE, quoted } from './script.ts';
-import { hookFile, isOurs, readScript, type Site, shown, whyNoHooks } from './site.ts';
 
 const RUN_INIT = 'Run `review init`.';
 const RUN_HUSKY = 'Have husky write its hooks again: `npm run prepare` usually does.';

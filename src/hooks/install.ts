@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { remove, rewriteFile } from '../system/files.ts';
 import { EXECUTABLE } from '../system/installation.ts';
 import { generateHook } from './generate.ts';
+import { hookFile, isOurs, isTaken, readScript, type Site, setAside } from './location.ts';
 import {
   BACKGROUND_KEY,
   block,
@@ -14,7 +15,6 @@ import {
   OUR_BLOCKS,
 } from './script.ts';
 import { recordUse } from './shared-folder.ts';
-import { hookFile, isOurs, isTaken, readScript, type Site, setAside } from './site.ts';
 
 /** What a husky script holds beside our lines when it was we who made it. */
 export const NEW_HUSKY_SCRIPT = '#!/usr/bin/env sh\n# Add other commands below.\n';

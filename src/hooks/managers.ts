@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { parseDocument } from 'yaml';
 import { listFolder, readIfPresent } from '../system/files.ts';
 import { readJson } from '../system/json-file.ts';
+import { readScript } from './location.ts';
 import { hasPrepareStep } from './prepare-script.ts';
 import { callsReview } from './script.ts';
-import { readScript } from './site.ts';
 
 /** A tool that rewrites the hooks from a config of its own, and so would drop ours. */
 export interface Manager {

@@ -3,9 +3,9 @@ import { dirname, join } from 'node:path';
 import { PREPEND_SCRIPT } from 'simple-git-hooks/simple-git-hooks.js';
 import { remove, rewriteFile } from '../system/files.ts';
 import { NEW_HUSKY_SCRIPT } from './install.ts';
+import { isOurs, isTaken, readScript, type Site, setAside, whyNoHooks } from './location.ts';
 import { BACKGROUND_KEY, EXECUTABLE_KEY, earlierName, type HookName, hasOurLines, OUR_BLOCKS } from './script.ts';
 import { recordUse } from './shared-folder.ts';
-import { isOurs, isTaken, readScript, type Site, setAside, whyNoHooks } from './site.ts';
 
 const HOOKS: HookName[] = ['pre-push', 'post-commit'];
 /** pre-commit and lefthook move a hook aside under these endings. */

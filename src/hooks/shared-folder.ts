@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfPresent, remove, writeAtomically } from '../system/files.ts';
-import type { Site } from './site.ts';
+import type { Site } from './location.ts';
 
 /** Keeps the list of repositories that use a shared hooks folder, so that the last to leave restores it. Returns its length. */
 export function recordUse({ folder, repository }: Site, isUsing: boolean): number {

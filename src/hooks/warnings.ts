@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Problem } from '../core/user-error.ts';
+import { hookFile, isOurs, isRelative, readScript, type Site, shown } from './location.ts';
 import { findManager } from './managers.ts';
 import { earlierName, OUR_BLOCKS } from './script.ts';
-import { hookFile, isOurs, isRelative, readScript, type Site, shown } from './site.ts';
 
 /** Faults beside the hook itself. */
 export async function hookWarnings(site: Site): Promise<Problem[]> {

@@ -1,16 +1,16 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Waiver } from '../core/findings/waivers.ts';
+import { WAIVER_FILE } from '../core/findings/waivers.ts';
 import type { Policy } from '../core/policy.ts';
 import { type Problem, UserError } from '../core/user-error.ts';
-import type { Waiver } from '../core/waivers.ts';
-import { WAIVER_FILE } from '../core/waivers.ts';
 import { CAT_CONFIG, catSettings } from './cat-config.ts';
 import { findConfig } from './find-config.ts';
 import { Inputs } from './inputs.ts';
 import { type Layer, loadStack, type Stack, type StackContext } from './layers.ts';
-import { LOCK_FILE, type Pins, parsePins } from './lock-file.ts';
 import { mergeLayers } from './merge.ts';
-import { isGitSpec, type PackOptions, Packs } from './packs.ts';
+import { LOCK_FILE, type Pins, parsePins } from './packs/lock-file.ts';
+import { isGitSpec, type PackOptions, Packs } from './packs/packs.ts';
 import { locate, type Source } from './sources.ts';
 import { parseWaivers } from './waiver-file.ts';
 

@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { digest } from '../core/digest.ts';
+import { digest } from '../core/text/digest.ts';
 import { ifPresent, listFolder, readIfPresent } from '../system/files.ts';
 
 export const CONFIG_PLACES = [

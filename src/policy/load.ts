@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { digest } from '../core/digest.ts';
-import { readStored, writeStored } from '../store/stored.ts';
+import { digest } from '../core/text/digest.ts';
+import { readStored, writeStored } from '../state/stored.ts';
 import { buildStamp } from '../system/installation.ts';
 import type { LoadedPolicy, PolicyOptions } from './compile.ts';
 import { type InputLog, isUnchanged } from './inputs.ts';

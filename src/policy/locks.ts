@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { takesBack } from '../core/coverage.ts';
+import { takesBack } from '../core/diff/coverage.ts';
 import type { Rule } from '../core/policy.ts';
 import type { Problem } from '../core/user-error.ts';
 import { type Definition, listDefinitions } from './definitions.ts';

@@ -1,5 +1,5 @@
 import { basename, isAbsolute, posix } from 'node:path';
-import { SECRET_SCAN } from '../core/outcome.ts';
+import { SECRET_SCAN } from '../core/findings/outcome.ts';
 import type { Language, Reviewer } from '../core/policy.ts';
 import type { Problem } from '../core/user-error.ts';
 import type { Inputs } from './inputs.ts';

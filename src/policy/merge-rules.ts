@@ -1,7 +1,7 @@
-import { takesBack } from '../core/coverage.ts';
+import { takesBack } from '../core/diff/coverage.ts';
 import type { GateRule, IgnoreRule, Origin, Rule } from '../core/policy.ts';
 import { describeOrigin } from '../core/policy.ts';
-import { FORCED } from '../core/selection.ts';
+import { FORCED } from '../core/selection/selection.ts';
 import { didYouMean, type Problem } from '../core/user-error.ts';
 import type { Layer } from './layers.ts';
 

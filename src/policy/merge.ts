@@ -1,5 +1,5 @@
-import { literalGlob, pathSetName } from '../core/globs.ts';
 import { mentionedReviewers, type Policy, type Settings } from '../core/policy.ts';
+import { literalGlob, pathSetName } from '../core/selection/globs.ts';
 import type { Problem } from '../core/user-error.ts';
 import { isInside, relativePath } from '../system/files.ts';
 import type { Inputs } from './inputs.ts';

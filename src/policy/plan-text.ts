@@ -1,5 +1,5 @@
 import { Lexer, type Token } from 'marked';
-import { type Plan, splitNames } from '../core/facts.ts';
+import { type Plan, splitNames } from '../core/selection/facts.ts';
 
 const FORCE = /^forced? (stakeholders?|reviewers?)$/i;
 const TYPE = /^(task )?type(?:\s*:\s*(.*))?$/i;

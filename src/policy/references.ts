@@ -1,8 +1,8 @@
-import { pathSetName } from '../core/globs.ts';
-import { compilePattern } from '../core/lines.ts';
 import { mentionedReviewers, REVIEWER_EFFECTS } from '../core/policy.ts';
+import { pathSetName } from '../core/selection/globs.ts';
+import { compilePattern } from '../core/selection/lines.ts';
+import { proseWords } from '../core/text/words.ts';
 import { didYouMean, messageOf, type Problem } from '../core/user-error.ts';
-import { proseWords } from '../core/words.ts';
 import type { Layer } from './layers.ts';
 import type { PolicyFile } from './schema.ts';
 import type { KeyPath } from './yaml-document.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { SEVERITIES } from '../core/finding.ts';
-import { CAUSES, VERDICTS } from '../core/outcome.ts';
+import { SEVERITIES } from '../core/findings/finding.ts';
+import { CAUSES, VERDICTS } from '../core/findings/outcome.ts';
 import { TRUST_LEVELS, VERIFY_LEVELS } from '../core/policy.ts';
 import { anyCase, count, formatVersion, keys, list, text } from './schema-parts.ts';
 

@@ -3,7 +3,7 @@ import { didYouMean, UserError } from '../core/user-error.ts';
 import { isInside, listFolder, relativePath } from '../system/files.ts';
 import { POLICIES_FOLDER } from '../system/installation.ts';
 import { type Inputs, UNHASHED } from './inputs.ts';
-import { isGitSpec, isPackageName, isSamePack, type Packs } from './packs.ts';
+import { isGitSpec, isPackageName, isSamePack, type Packs } from './packs/packs.ts';
 
 export const PACK_FILE = 'policy.yaml';
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { isSeq, parseDocument, YAMLSeq } from 'yaml';
 import * as z from 'zod';
-import { SEVERITIES } from '../core/finding.ts';
-import { WAIVER_FILE, type Waiver } from '../core/waivers.ts';
+import { SEVERITIES } from '../core/findings/finding.ts';
+import { WAIVER_FILE, type Waiver } from '../core/findings/waivers.ts';
 import { decodeText } from '../system/encoding.ts';
 import { readIfPresent, rewriteFile } from '../system/files.ts';
 import { anyCase, formatVersion, keys, text } from './schema-parts.ts';

@@ -1,5 +1,5 @@
-import { type Entry, isLifted, reviewersOf } from '../core/punch-list.ts';
-import { clipped } from '../core/words.ts';
+import { type Entry, isLifted, reviewersOf } from '../core/findings/punch-list.ts';
+import { clipped } from '../core/text/words.ts';
 import { BLANK, box, type Row, type Style, table } from './layout.ts';
 import { adviceOn, remarksOn, where } from './phrases.ts';
 

@@ -1,7 +1,7 @@
-import type { ChangedFile } from '../core/change.ts';
-import { renderPatch } from '../core/patch.ts';
+import type { ChangedFile } from '../core/diff/change.ts';
+import { renderPatch } from '../core/diff/patch.ts';
 import type { FixResult } from '../core/run.ts';
-import { plural } from '../core/words.ts';
+import { plural } from '../core/text/words.ts';
 import { BLANK, type Row, rows, type Style, table } from './layout.ts';
 
 export function fixText(

@@ -1,5 +1,5 @@
-import { blockers, blockingEntries } from '../core/gate.ts';
-import { type Entry, isLifted, reviewersOf } from '../core/punch-list.ts';
+import { blockers, blockingEntries } from '../core/findings/gate.ts';
+import { type Entry, isLifted, reviewersOf } from '../core/findings/punch-list.ts';
 import { passage, type Run } from '../core/run.ts';
 import { printable } from './layout.ts';
 import { missingByCause } from './missing.ts';

@@ -1,8 +1,8 @@
-import type { Severity } from '../core/finding.ts';
-import { blockingEntries } from '../core/gate.ts';
-import { findingsOf, type Outcome, reviewOf, verdictOf } from '../core/outcome.ts';
+import type { Severity } from '../core/findings/finding.ts';
+import { blockingEntries } from '../core/findings/gate.ts';
+import { findingsOf, type Outcome, reviewOf, verdictOf } from '../core/findings/outcome.ts';
+import { type Entry, reviewersOf } from '../core/findings/punch-list.ts';
 import { describeOrigin } from '../core/policy.ts';
-import { type Entry, reviewersOf } from '../core/punch-list.ts';
 import { actionRequired, passage, type Run } from '../core/run.ts';
 import { missingOf, remedyFor } from './missing.ts';
 import { auditNote, cachedReviewers, summaryLine } from './phrases.ts';

@@ -1,7 +1,7 @@
-import { blockingEntries } from '../core/gate.ts';
-import { type Entry, isLifted } from '../core/punch-list.ts';
+import { blockingEntries } from '../core/findings/gate.ts';
+import { type Entry, isLifted } from '../core/findings/punch-list.ts';
 import type { Run } from '../core/run.ts';
-import { clipped } from '../core/words.ts';
+import { clipped } from '../core/text/words.ts';
 import { defused, printable } from './layout.ts';
 import { missingLines } from './missing.ts';
 import {

@@ -1,4 +1,4 @@
-import type { Cause, Missing } from '../core/outcome.ts';
+import type { Cause, Missing } from '../core/findings/outcome.ts';
 import type { Run } from '../core/run.ts';
 
 export const CAUSE_TEXTS: Record<Cause, { what: string; remedy: string }> = {

@@ -1,11 +1,11 @@
-import type { LeftOut } from '../core/coverage.ts';
-import { type Doubt, highestSeverity, type Place, SEVERITIES } from '../core/finding.ts';
-import { blockers, type Trigger } from '../core/gate.ts';
-import { findingsOf, type Outcome, SECRET_SCAN, verdictOf } from '../core/outcome.ts';
+import type { LeftOut } from '../core/diff/coverage.ts';
+import { type Doubt, highestSeverity, type Place, SEVERITIES } from '../core/findings/finding.ts';
+import { blockers, type Trigger } from '../core/findings/gate.ts';
+import { findingsOf, type Outcome, SECRET_SCAN, verdictOf } from '../core/findings/outcome.ts';
+import type { Entry } from '../core/findings/punch-list.ts';
 import { describeOrigin } from '../core/policy.ts';
-import type { Entry } from '../core/punch-list.ts';
 import { passage, type Run } from '../core/run.ts';
-import { plural, withCommas } from '../core/words.ts';
+import { plural, withCommas } from '../core/text/words.ts';
 
 const DOUBTS: Record<Doubt, string> = {
   'no-such-file': 'Unverified: the pushed commit has no such file.',

@@ -1,6 +1,6 @@
-import { blockers, blockingEntries } from '../core/gate.ts';
-import { groundsOf, type Outcome } from '../core/outcome.ts';
-import { type Entry, isLifted, isSecret, reviewersOf } from '../core/punch-list.ts';
+import { blockers, blockingEntries } from '../core/findings/gate.ts';
+import { groundsOf, type Outcome } from '../core/findings/outcome.ts';
+import { type Entry, isLifted, isSecret, reviewersOf } from '../core/findings/punch-list.ts';
 import { isFixable, passage, type Run } from '../core/run.ts';
 import { briefRows, entryBox } from './entry-text.ts';
 import { BLANK, type Row, rows, type Style, table } from './layout.ts';

@@ -1,8 +1,8 @@
-import { digest } from '../core/digest.ts';
-import { blockingEntries } from '../core/gate.ts';
-import { type Entry, isLifted, isSecret, reviewersOf } from '../core/punch-list.ts';
+import { blockingEntries } from '../core/findings/gate.ts';
+import { type Entry, isLifted, isSecret, reviewersOf } from '../core/findings/punch-list.ts';
+import { squeeze, waiverSubject } from '../core/findings/waivers.ts';
 import type { Run } from '../core/run.ts';
-import { squeeze, waiverSubject } from '../core/waivers.ts';
+import { digest } from '../core/text/digest.ts';
 import { entryMessage } from './github.ts';
 import { printable } from './layout.ts';
 import { missingLines, missingOf } from './missing.ts';

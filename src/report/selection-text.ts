@@ -1,6 +1,6 @@
-import type { ExplainedReviewer, Explanation } from '../core/explanation.ts';
 import type { Run } from '../core/run.ts';
-import { plural, withCommas } from '../core/words.ts';
+import type { ExplainedReviewer, Explanation } from '../core/selection/explanation.ts';
+import { plural, withCommas } from '../core/text/words.ts';
 import { BLANK, box, pad, type Row, rows, type Style, table } from './layout.ts';
 
 /** What a review would cost now. */

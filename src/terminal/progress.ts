@@ -1,9 +1,9 @@
-import type { Outcome } from '../core/outcome.ts';
+import type { Outcome } from '../core/findings/outcome.ts';
+import type { Watcher } from '../pipeline/hear.ts';
 import { pad, rows } from '../report/layout.ts';
 import { verdictToken } from '../report/phrases.ts';
 import { markOf } from '../report/run-text.ts';
 import { selectionBox } from '../report/selection-text.ts';
-import type { Watcher } from '../review/hear.ts';
 import type { Output } from './output.ts';
 
 const FRAMES = [...'⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'];

@@ -1,0 +1,91 @@
+import type { IgnoreRule, Lock, Origin, Policy } from '../policy.ts';
+import { pathMatcher } from '../selection/globs.ts';
+import type { Selection } from '../selection/selection.ts';
+import type { ChangedFile } from './change.ts';
+
+/** A longer line counts as several, or one minified line could be of any size. */
+const LINE_LENGTH = 500;
+
+export interface LeftOut {
+  file: string;
+  rule: string;
+  /** None for the rules that are part of the program. */
+  origin?: Origin;
+}
+
+export interface Split {
+  reviewable: ChangedFile[];
+  ignored: { file: ChangedFile; rule: IgnoreRule }[];
+}
+
+export const takesBack = ({ id, files }: IgnoreRule): boolean => id === 'ignore' && files[0]?.startsWith('!') === true;
+
+/** The rule that leaves a path out, if one does. Entries apply in order, so a later `!glob` takes a path back in. */
+export function ignoreMatcher(
+  rules: readonly IgnoreRule[],
+  sets: Policy['paths'],
+): (path: string, binary: boolean) => IgnoreRule | undefined {
+  const steps = rules.map((rule) => ({
+    rule,
+    match: pathMatcher(takesBack(rule) ? rule.files.map((glob) => glob.slice(1)) : rule.files, sets),
+  }));
+  return (path, binary) => {
+    let found: IgnoreRule | undefined;
+    for (const { rule, match } of steps) {
+      if (takesBack(rule)) found = found && match(path) ? undefined : found;
+      else if (!found && (binary || !rule.binary) && match(path)) found = rule;
+    }
+    return found;
+  };
+}
+
+/** Sorts the files into those that reviewers get and those that a rule leaves out. */
+export function splitByIgnore(files: readonly ChangedFile[], policy: Policy, selection: Selection): Split {
+  const ignoredUnder = (lock: Lock) =>
+    ignoreMatcher(
+      policy.ignore.filter((_, index) => lock.ignores.includes(index)),
+      policy.paths,
+    );
+  const ignoredBy = ignoreMatcher(policy.ignore, policy.paths);
+
+  function split(locks: { lock: Lock; files?: string[] }[]): Split {
+    const guards = locks.map(({ lock, files: globs }) => ({
+      concerns: pathMatcher(globs ?? ['**'], policy.paths),
+      ignores: ignoredUnder(lock),
+    }));
+    const result: Split = { reviewable: [], ignored: [] };
+    for (const file of files) {
+      const ruleFor = (path: string) => {
+        const rule = ignoredBy(path, file.binary);
+        return rule && !guards.some(({ concerns, ignores }) => concerns(path) && !ignores(path, file.binary))
+          ? rule
+          : undefined;
+      };
+      const rule = ruleFor(file.path);
+      if (rule && (file.oldPath === file.path || ruleFor(file.oldPath))) result.ignored.push({ file, rule });
+      else result.reviewable.push(file);
+    }
+    return result;
+  }
+
+  // A locked `require` is about its files, or about all if it names none; others' entries do not hide those.
+  const required = selection.matched.flatMap(({ rule: { lock, require, when } }) =>
+    lock && require ? [{ lock, files: when.anyFile }] : [],
+  );
+  // A locked gate is about all files too, unless its pack says by a locked `require` which ones matter.
+  const gateLocks = policy.gate.flatMap(({ lock }) => (lock ? [{ lock }] : []));
+  const unscoped = gateLocks.filter(
+    ({ lock }) => !policy.rules.some((rule) => rule.require && rule.lock?.pack === lock.pack),
+  );
+  const result = split([...required, ...unscoped]);
+  // Even then it needs something to judge.
+  return result.reviewable.length === 0 && gateLocks.length > 0 ? split(gateLocks) : result;
+}
+
+export function reviewableLines(files: readonly ChangedFile[]): number {
+  let count = 0;
+  for (const line of files.flatMap(({ hunks }) => hunks).flatMap(({ lines }) => lines)) {
+    if (line[0] === '+' || line[0] === '-') count += Math.ceil(line.length / LINE_LENGTH);
+  }
+  return count;
+}

@@ -1,0 +1,152 @@
+import type { GateRule, Origin } from '../policy.ts';
+import { SEVERITIES, severityRank } from './finding.ts';
+import { groundsOf, type Missing, type Outcome, reviewOf, SECRET_SCAN } from './outcome.ts';
+import { type Entry, isLifted, isSecret } from './punch-list.ts';
+
+export type Status = 'APPROVED' | 'CONCERNS' | 'REJECTED';
+
+/** A gate rule that matched, with what made it match. */
+export interface Trigger {
+  rule: string;
+  outcome: 'block' | 'warn';
+  about: 'findings' | 'missing' | 'secret';
+  reviewers: string[];
+  entries: string[];
+  waivable: boolean;
+  because?: string;
+  /** None for the checks that no policy can switch off. */
+  origin?: Origin;
+  lockedBy?: string;
+}
+
+export interface Decision {
+  status: Status;
+  triggers: Trigger[];
+}
+
+export interface GateInput {
+  outcomes: readonly Outcome[];
+  entries: readonly Entry[];
+  /** Reviewers that a locked rule requires, with the pack that locked it. Only a locked gate rule can excuse them. */
+  lockedReviewers?: ReadonlyMap<string, string>;
+  /** There is code to read, and no rule either picks a reviewer or says that none is needed. */
+  isUnclaimed?: boolean;
+}
+
+export function decide(rules: readonly GateRule[], input: GateInput): Decision {
+  const outcomes = input.outcomes.filter(
+    (outcome) => outcome.reviewer !== SECRET_SCAN && !(outcome.kind === 'missing' && outcome.cause === 'secret'),
+  );
+  const reviewed = { ...input, outcomes };
+  const matched = rules.flatMap((rule) => evaluate(rule, reviewed) ?? []);
+  const triggers = [...floor(rules, reviewed, matched), ...matched];
+  const has = (outcome: Trigger['outcome']) => triggers.some((trigger) => trigger.outcome === outcome);
+  return { status: has('block') ? 'REJECTED' : has('warn') ? 'CONCERNS' : 'APPROVED', triggers };
+}
+
+export const blockers = ({ triggers }: Decision): Trigger[] => triggers.filter(({ outcome }) => outcome === 'block');
+
+export const blockingEntries = (decision: Decision, entries: readonly Entry[]): Entry[] =>
+  entries.filter(({ id }) => blockers(decision).some((trigger) => trigger.entries.includes(id)));
+
+function evaluate(
+  rule: Omit<GateRule, 'origin'> & { origin?: Origin },
+  { outcomes, entries }: GateInput,
+): Trigger | undefined {
+  const { anyVerdict, cause, minFindings } = rule.when;
+  const stands = (entry: Entry) => !rule.waivable || !isLifted(entry);
+  const missing = outcomes.filter(
+    (outcome): outcome is Missing =>
+      outcome.kind === 'missing' &&
+      (anyVerdict?.includes('MISSING') ?? cause !== undefined) &&
+      matchesCause(outcome, cause),
+  );
+  const verdicts = outcomes.flatMap((outcome) => {
+    const review = reviewOf(outcome);
+    if (cause || !review || !anyVerdict?.includes(review.verdict)) return [];
+    const severities = groundsOf(review).map(({ severity }) => severity);
+    const grounds = entries.filter(({ findings }) =>
+      findings.some(({ reviewer, finding }) => reviewer === outcome.reviewer && severities.includes(finding.severity)),
+    );
+    // A verdict falls with its most severe findings; one with no finding cannot fall.
+    return grounds.length > 0 && !grounds.some(stands)
+      ? []
+      : [{ reviewer: outcome.reviewer, grounds: grounds.filter(stands) }];
+  });
+  if ((anyVerdict || cause) && missing.length + verdicts.length === 0) return undefined;
+
+  const counted = new Set(verdicts.flatMap(({ grounds }) => grounds));
+  for (const severity of SEVERITIES) {
+    const minimum = minFindings?.[severity.toLowerCase() as Lowercase<typeof severity>];
+    if (minimum === undefined) continue;
+    // The scan has its own check, so that a waived false alarm is not caught again by `waivable: false`.
+    const atOrAbove = entries.filter(
+      (entry) => stands(entry) && !isSecret(entry) && severityRank(entry.severity) <= severityRank(severity),
+    );
+    if (atOrAbove.length < minimum) return undefined;
+    for (const entry of atOrAbove) counted.add(entry);
+  }
+  const onlyOffline = missing.length > 0 && verdicts.length === 0 && missing.every((each) => each.cause === 'offline');
+  return {
+    rule: rule.id,
+    outcome: onlyOffline && !rule.lock ? 'warn' : rule.outcome,
+    about: missing.length > 0 ? 'missing' : 'findings',
+    reviewers: [...missing, ...verdicts].map(({ reviewer }) => reviewer),
+    entries: [...counted].map(({ id }) => id),
+    waivable: rule.waivable,
+    because: rule.because,
+    origin: rule.origin,
+    lockedBy: rule.lock?.pack,
+  };
+}
+
+function matchesCause({ cause }: Missing, causes: string[] | undefined): boolean {
+  if (!causes) return true;
+  return !causes.includes(`!${cause}`) && (causes.includes(cause) || causes.every((each) => each.startsWith('!')));
+}
+
+const NO_REVIEWER = 'Add a rule that picks a reviewer for it, or one with `only: []` to say that none is needed';
+
+/** What holds under any policy, so that a gap in its rules is never a pass. */
+function floor(rules: readonly GateRule[], input: GateInput, matched: Trigger[]): Trigger[] {
+  const { outcomes, entries, lockedReviewers, isUnclaimed } = input;
+  const trigger = (rule: string, more: Partial<Trigger>): Trigger => ({
+    rule,
+    outcome: 'block',
+    about: 'missing',
+    reviewers: [],
+    entries: [],
+    waivable: true,
+    ...more,
+  });
+  const covering = ({ reviewer }: Missing) =>
+    matched.filter((each) => each.about === 'missing' && each.reviewers.includes(reviewer));
+
+  function ruleFor(missing: Missing): string | undefined {
+    const isSettled = covering(missing).some(({ outcome, lockedBy }) => outcome === 'block' || lockedBy);
+    if (missing.cause === 'over-limit') return 'over-limit';
+    if (lockedReviewers?.has(missing.reviewer) && !isSettled) return 'locked-reviewer';
+    if (covering(missing).length > 0) return undefined;
+    return missing.cause === 'offline' ? 'offline' : 'unread';
+  }
+
+  const forMissing = ['over-limit', 'locked-reviewer', 'unread', 'offline'].flatMap((rule) => {
+    const reviewers = outcomes
+      .filter((each) => each.kind === 'missing' && ruleFor(each) === rule)
+      .map(({ reviewer }) => reviewer);
+    const lockedBy = rule === 'locked-reviewer' ? lockedReviewers?.get(reviewers[0] ?? '') : undefined;
+    return reviewers.length > 0
+      ? [trigger(rule, { reviewers, lockedBy, outcome: rule === 'offline' ? 'warn' : 'block' })]
+      : [];
+  });
+  const secrets = entries.filter((entry) => isSecret(entry) && !isLifted(entry)).map(({ id }) => id);
+  const withoutGate =
+    rules.length === 0 &&
+    evaluate({ id: 'rejected', when: { anyVerdict: ['REJECT'] }, outcome: 'block', waivable: true }, input);
+  return [
+    ...(secrets.length > 0 ? [trigger('secrets', { about: 'secret', entries: secrets })] : []),
+    ...forMissing,
+    ...(isUnclaimed ? [trigger('no-reviewer', { because: NO_REVIEWER })] : []),
+    ...(withoutGate ? [withoutGate] : []),
+  ];
+}

@@ -1,0 +1,115 @@
+import { digest } from '../text/digest.ts';
+import { compareText } from '../text/words.ts';
+import { highestSeverity, type Place, type PlacedFinding, type Severity, severityRank } from './finding.ts';
+import { mergeFindings } from './merge-findings.ts';
+import { findingsOf, type Outcome, SECRET_SCAN, type Verdict, verdictOf } from './outcome.ts';
+import { covers, hasExpired, squeeze, type Waiver, waiverSubject } from './waivers.ts';
+
+export interface Entry extends Place {
+  id: string;
+  severity: Severity;
+  /** The first is the one whose place the entry shows. */
+  findings: PlacedFinding[];
+  /** `proposed` is a waiver that the change under review adds, and that was not accepted. */
+  waiver?: Waiver & { state: 'active' | 'expired' | 'proposed' };
+  confirmation?: { result: 'confirmed' | 'refuted' | 'failed'; reason: string };
+}
+
+export interface PunchList {
+  verdicts: { reviewer: string; verdict: Verdict | 'MISSING' }[];
+  entries: Entry[];
+}
+
+export const reviewersOf = ({ findings }: Entry): string[] => [...new Set(findings.map(({ reviewer }) => reviewer))];
+export const isSecret = ({ findings }: Entry): boolean => findings[0]?.reviewer === SECRET_SCAN;
+export const isLifted = ({ waiver, confirmation }: Entry): boolean =>
+  waiver?.state === 'active' || confirmation?.result === 'refuted';
+
+export function buildPunchList(outcomes: readonly Outcome[], placed: readonly PlacedFinding[]): PunchList {
+  const fromScan = ({ reviewer }: PlacedFinding) => reviewer === SECRET_SCAN;
+  const groups = [
+    ...placed.filter(fromScan).map((each) => [each]),
+    ...mergeFindings(placed.filter((each) => !fromScan(each))),
+  ];
+  const entries = groups.flatMap((group): Entry[] => {
+    const findings = group.toSorted(
+      (a, b) =>
+        severityRank(a.finding.severity) - severityRank(b.finding.severity) ||
+        Number(!a.place.code) - Number(!b.place.code),
+    );
+    const [lead] = findings;
+    if (!lead) return [];
+    const { file, quote, secret, description } = waiverSubject(lead);
+    const id = digest([file, squeeze(secret ?? quote ?? ''), description]).slice(0, 8);
+    return [{ id, severity: lead.finding.severity, ...lead.place, findings }];
+  });
+  entries.sort(
+    (a, b) =>
+      severityRank(a.severity) - severityRank(b.severity) ||
+      reviewersOf(b).length - reviewersOf(a).length ||
+      compareText(a.file, b.file) ||
+      (a.line ?? 0) - (b.line ?? 0) ||
+      compareText(a.id, b.id),
+  );
+  const taken = new Set<string>();
+  for (const entry of entries) {
+    while (taken.has(entry.id)) entry.id = digest(entry.id).slice(0, 8);
+    taken.add(entry.id);
+  }
+  return {
+    verdicts: outcomes.map((outcome) => ({ reviewer: outcome.reviewer, verdict: verdictOf(outcome) })),
+    entries,
+  };
+}
+
+/** Holds the list against the raw reviews, and returns the check that failed, if one did. */
+export function auditPunchList(
+  { verdicts, entries }: PunchList,
+  outcomes: readonly Outcome[],
+  picked: readonly string[],
+): string | undefined {
+  for (const reviewer of new Set([...picked, ...verdicts.map((each) => each.reviewer)])) {
+    const listed = verdicts.filter((each) => each.reviewer === reviewer);
+    const sources = outcomes.filter((outcome) => outcome.reviewer === reviewer);
+    if (listed.length !== 1 || sources.length !== 1 || !picked.includes(reviewer))
+      return `${reviewer} is not accounted for exactly once`;
+    if (listed[0]?.verdict !== sources.map(verdictOf)[0]) return `the verdict of ${reviewer} differs from its source`;
+  }
+  const raw = outcomes.flatMap((outcome) =>
+    findingsOf(outcome).map((finding) => JSON.stringify([outcome.reviewer, finding])),
+  );
+  const listed = entries.flatMap(({ findings }) =>
+    findings.map(({ reviewer, finding }) => JSON.stringify([reviewer, finding])),
+  );
+  if (raw.sort().join('\n') !== listed.sort().join('\n'))
+    return 'a finding was lost, changed, repeated or put under another reviewer';
+  const understated = entries.find(
+    ({ severity, findings }) => severity !== highestSeverity(findings.map(({ finding }) => finding)),
+  );
+  return understated && `entry ${understated.id} does not have the highest severity of its findings`;
+}
+
+export interface Waivers {
+  accepted: readonly Waiver[];
+  proposed: readonly Waiver[];
+  today: string;
+}
+
+/** A waiver must reach the entry's most severe findings: one for a minor remark beside them is not enough. */
+export const isCoveredBy = (waiver: Waiver, { findings, severity }: Entry): boolean =>
+  findings.some((placed) => placed.finding.severity === severity && covers(waiver, placed));
+
+export function applyWaivers(entries: readonly Entry[], { accepted, proposed, today }: Waivers): Entry[] {
+  return entries.map((entry) => {
+    const matching = (waivers: readonly Waiver[]) => waivers.filter((waiver) => isCoveredBy(waiver, entry));
+    const candidates = [
+      ...matching(accepted).map((waiver) => ({
+        ...waiver,
+        state: hasExpired(waiver, today) ? ('expired' as const) : ('active' as const),
+      })),
+      ...matching(proposed).map((waiver) => ({ ...waiver, state: 'proposed' as const })),
+    ];
+    const waiver = candidates.find(({ state }) => state === 'active') ?? candidates.at(-1);
+    return waiver ? { ...entry, waiver } : entry;
+  });
+}

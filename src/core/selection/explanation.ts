@@ -1,0 +1,172 @@
+import { describeOrigin, type Effect, type When } from '../policy.ts';
+import { clipped, plural } from '../text/words.ts';
+import type { Evidence, Miss } from './conditions.ts';
+import { type Choice, type Selection, type Step, selectedReviewers } from './selection.ts';
+
+interface ExplainedStep {
+  rule: string;
+  effect: Effect;
+  evidence: string[];
+  origin: string | null;
+  because: string | null;
+  locked_by: string | null;
+}
+
+export interface ExplainedReviewer {
+  selected: boolean;
+  skips: boolean;
+  decided_by: string | null;
+  reason: string;
+  steps: ExplainedStep[];
+  /** Rules that name the reviewer and did not match. */
+  unmatched: string[];
+}
+
+/** A selection in words. This is the JSON of `review explain`, and the text is drawn from it. */
+export interface Explanation {
+  schema_version: 1;
+  mode: Selection['mode'];
+  selected: string[];
+  overridden: string[];
+  flags: string[];
+  signals: { flag: string; rule: string; reason: string; origin: string }[];
+  plans: { task: string | null; version: string | null; task_may_be_stale: boolean };
+  reviewers: Record<string, ExplainedReviewer>;
+  unmatched: { rule: string; origin: string; reason: string }[];
+}
+
+const NO_PLANS = { task: null, version: null, task_may_be_stale: false };
+
+export function explain(selection: Selection, plans: Explanation['plans'] = NO_PLANS): Explanation {
+  const { mode, choices, flags, unmatched } = selection;
+  return {
+    schema_version: 1,
+    mode,
+    selected: selectedReviewers(selection),
+    overridden: choices.filter(({ overridden }) => overridden).map(({ reviewer }) => reviewer),
+    flags: [...new Set(flags.map(({ flag }) => flag))],
+    signals: flags.map(({ flag, rule, evidence }) => ({
+      flag,
+      rule: rule.id,
+      reason: reasonOf({ rule, evidence }),
+      origin: describeOrigin(rule.origin),
+    })),
+    plans,
+    reviewers: Object.fromEntries(choices.map((choice) => [choice.reviewer, explainChoice(choice)])),
+    unmatched: unmatched.map(({ rule, ...miss }) => ({
+      rule: rule.id,
+      origin: describeOrigin(rule.origin),
+      reason: describeMiss(miss, rule.when),
+    })),
+  };
+}
+
+export const NOBODY_PICKED: Explanation = explain({
+  mode: 'review',
+  choices: [],
+  flags: [],
+  matched: [],
+  unmatched: [],
+});
+
+function explainChoice({ selected, skips, decidedBy, steps, unmatched, notPicked }: Choice): ExplainedReviewer {
+  return {
+    selected,
+    skips,
+    decided_by: decidedBy?.rule.id ?? null,
+    reason: decidedBy
+      ? reasonOf(decidedBy)
+      : unmatched.length > 0
+        ? (notPicked ?? 'No rule that names it matched')
+        : 'No rule names it',
+    steps: steps.map(({ rule, effect, evidence }) => ({
+      rule: rule.id,
+      effect,
+      evidence: evidence.map(describeEvidence),
+      origin: rule.origin ? describeOrigin(rule.origin) : null,
+      because: rule.because ?? null,
+      locked_by: rule.lock?.pack ?? null,
+    })),
+    unmatched,
+  };
+}
+
+function reasonOf({ rule, evidence }: Pick<Step, 'rule' | 'evidence'>): string {
+  if (!rule.because) return evidence.map(describeEvidence).join('; ') || `The rule ${rule.id} always applies`;
+  const brief = evidence.flatMap((each) => briefly(each) ?? []).join('; ');
+  return brief ? `${rule.because}: ${brief}` : rule.because;
+}
+
+const andMore = (count: number) => (count > 1 ? ` and ${count - 1} more` : '');
+
+/** For the one line of a reviewer, after the rule's own `because`. */
+function briefly(evidence: Evidence): string | undefined {
+  switch (evidence.condition) {
+    case 'type':
+      return evidence.source;
+    case 'anyFile':
+      return evidence.path + andMore(evidence.count);
+    case 'allFiles':
+    case 'noFile':
+      return undefined;
+    case 'minFiles':
+      return plural(evidence.count, 'file');
+    case 'lines':
+      return `${evidence.path}:${evidence.line} ${evidence.side === 'added' ? 'adds' : 'removes'} ${clipped(evidence.text.trim(), 100)}`;
+    default:
+      return describeEvidence(evidence);
+  }
+}
+
+function describeEvidence(evidence: Evidence): string {
+  switch (evidence.condition) {
+    case 'type':
+      return `the type is ${evidence.type} (${evidence.source})`;
+    case 'keywords':
+    case 'focus':
+    case 'risks':
+      return `"${evidence.word}" in ${evidence.condition === 'risks' ? 'the risks of ' : ''}${evidence.source}${evidence.mayBeStale ? ' (which can only add reviewers)' : ''}`;
+    case 'anyFile':
+      return `${evidence.path} matches ${evidence.glob}${evidence.count > 1 ? ` (${plural(evidence.count, 'file')} match the rule)` : ''}`;
+    case 'allFiles':
+      return `every changed file (${evidence.count}) matches ${evidence.globs.join(', ')}`;
+    case 'noFile':
+      return `no changed file matches ${evidence.globs.join(', ')}`;
+    case 'minFiles':
+    case 'minLines':
+      return `${plural(evidence.count, evidence.condition === 'minFiles' ? 'file' : 'line')} changed, and the rule starts at ${evidence.minimum}`;
+    case 'lines':
+      return `${briefly(evidence)}, which matches /${evidence.pattern}/`;
+    case 'branch':
+      return `the destination ${evidence.branch} matches ${evidence.glob}`;
+    case 'forced':
+      return `Asked for by ${evidence.source}`;
+  }
+}
+
+function describeMiss({ failed, counterexample }: Miss, when: When): string {
+  const wanted = [when[failed]].flat().join(', ');
+  switch (failed) {
+    case 'type':
+      return `the type is ${counterexample}, not ${wanted}`;
+    case 'keywords':
+      return `no commit message or task plan says: ${wanted}`;
+    case 'focus':
+      return `no version plan says: ${wanted}`;
+    case 'risks':
+      return `no task plan has among its risks: ${wanted}`;
+    case 'anyFile':
+      return `no changed file matches ${wanted}`;
+    case 'allFiles':
+      return counterexample === undefined ? 'no file changed' : `${counterexample} does not match ${wanted}`;
+    case 'noFile':
+      return `${counterexample} matches ${wanted}`;
+    case 'minFiles':
+    case 'minLines':
+      return `${plural(Number(counterexample), failed === 'minFiles' ? 'file' : 'line')} changed, and the rule starts at ${wanted}`;
+    case 'lines':
+      return 'no changed line matches';
+    case 'branch':
+      return `the destination is ${counterexample ?? 'not a branch'}, not ${wanted}`;
+  }
+}

@@ -1,0 +1,111 @@
+import { type ChangedLine, type Commit, shortOid } from '../diff/change.ts';
+import { proseWords } from '../text/words.ts';
+
+export interface Plan {
+  path: string;
+  /** The whole plan, as reviewers see it. */
+  text: string;
+  /** Without the section that forces reviewers. */
+  prose: string;
+  type?: string;
+  risks: string;
+  forced: string[];
+  /** Found only because it was the sole plan, so it may describe other work. */
+  mayBeStale: boolean;
+}
+
+export interface Message {
+  /** Where the text is from, such as `commit 1a2b3c4`. */
+  source: string;
+  text: string;
+  isMerge?: boolean;
+}
+
+export const messageOfCommit = ({ oid, message, parents }: Commit): Message => ({
+  source: `commit ${shortOid(oid)}`,
+  text: message,
+  isMerge: parents.length > 1,
+});
+
+export interface FactSources {
+  messages: Message[];
+  paths: string[];
+  fileCount: number;
+  lines: ChangedLine[];
+  branch?: string;
+  task?: Plan;
+  version?: Plan;
+  /** The plans as the base branch has them, so that a change cannot drop a reviewer by editing one. */
+  basePlans?: { task?: Plan; version?: Plan };
+  /** Reviewers named with `--with`. */
+  requested: string[];
+  /** Reviewers whose rejection of this branch is still open. */
+  objectors?: string[];
+}
+
+export interface Passage {
+  source: string;
+  words: string[];
+  mayBeStale?: boolean;
+}
+
+export interface Facts extends Pick<FactSources, 'paths' | 'fileCount' | 'lines' | 'branch'> {
+  types: { type: string; source: string }[];
+  keywords: Passage[];
+  focus: Passage[];
+  risks: Passage[];
+  forced: { reviewer: string; source: string }[];
+}
+
+export function deriveFacts(sources: FactSources, typeNames: Readonly<Record<string, string>>): Facts {
+  const { messages, task, version, basePlans, paths, fileCount, lines, branch } = sources;
+  const tasks = [task, basePlans?.task].filter((plan) => plan !== undefined);
+  const fromPlan = (plan: Plan | undefined, part: 'prose' | 'risks'): Passage[] =>
+    plan ? [{ source: plan.path, words: proseWords(plan[part]), mayBeStale: plan.mayBeStale }] : [];
+  return {
+    paths,
+    fileCount,
+    lines,
+    branch,
+    types: deriveTypes(sources, typeNames),
+    keywords: [
+      ...messages.map(({ source, text }) => ({ source, words: proseWords(withoutTrailers(text)) })),
+      ...tasks.flatMap((plan) => fromPlan(plan, 'prose')),
+    ],
+    focus: [version, basePlans?.version].flatMap((plan) => fromPlan(plan, 'prose')),
+    risks: tasks.flatMap((plan) => fromPlan(plan, 'risks')),
+    forced: [
+      ...sources.requested.map((reviewer) => ({ reviewer, source: '--with' })),
+      ...(sources.objectors ?? []).map((reviewer) => ({ reviewer, source: 'its open rejection of this branch' })),
+      ...messages.flatMap(({ source, text }) =>
+        reviewersInTrailers(text).map((reviewer) => ({ reviewer, source: `Review-With in ${source}` })),
+      ),
+      ...tasks.flatMap(({ forced, path }) =>
+        forced.map((reviewer) => ({ reviewer, source: `Force Stakeholders in ${path}` })),
+      ),
+    ].map(({ reviewer, source }) => ({ reviewer: reviewer.toLowerCase(), source })),
+  };
+}
+
+function deriveTypes({ messages, task }: FactSources, typeNames: Readonly<Record<string, string>>): Facts['types'] {
+  const names = new Map(Object.entries(typeNames));
+  for (const type of Object.values(typeNames)) if (!names.has(type)) names.set(type, type);
+  const typeOf = (label = '') => names.get(label.toLowerCase()) ?? 'other';
+  if (task?.type && !task.mayBeStale) return [{ type: typeOf(task.type), source: task.path }];
+  const types = messages
+    .filter(({ text, isMerge }) => !isMerge && !/^(fixup|squash|amend)! /.test(text))
+    .map(({ source, text }) => ({ type: typeOf(/^\s*([a-z]+)(?:\([^)\n]*\))?!?:/i.exec(text)?.[1]), source }));
+  return types.length > 0 ? types : [{ type: 'other', source: 'no commit with a type' }];
+}
+
+function withoutTrailers(message: string): string {
+  const [subject = '', ...body] = message.trim().split(/\r?\n\s*\n/);
+  const isTrailerBlock = (paragraph: string) => paragraph.split('\n').every((line) => /^([\w-]+:\s|\s+\S)/.test(line));
+  while (body.length > 0 && isTrailerBlock(body.at(-1) ?? '')) body.pop();
+  return [subject, ...body].join('\n').replace(/^(review-with|[\w-]+-by):.*$/gim, '');
+}
+
+const reviewersInTrailers = (message: string): string[] =>
+  [...message.matchAll(/^review-with:(.*)$/gim)].flatMap(([, names = '']) => splitNames(names));
+
+export const splitNames = (list: string): string[] => list.split(/[\s,]+/).filter((name) => name && name !== 'and');

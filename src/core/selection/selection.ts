@@ -1,0 +1,101 @@
+import { type Effect, mentionedReviewers, type Policy, type Rule, readsCode } from '../policy.ts';
+import { type Evidence, evaluator, type Miss } from './conditions.ts';
+import type { Facts } from './facts.ts';
+
+export const FORCED = 'forced';
+
+export interface Step {
+  /** Forcing comes from the change itself, so it has no origin in a policy. */
+  rule: Pick<Rule, 'id' | 'when' | 'because' | 'lock'> & Partial<Pick<Rule, 'origin'>>;
+  effect: Effect;
+  evidence: Evidence[];
+}
+
+export interface Choice {
+  reviewer: string;
+  selected: boolean;
+  /** Picked, but answers SKIP without a call. */
+  skips: boolean;
+  /** Picked by what the files are or do, where the commit messages and plans would have left it out. */
+  overridden: boolean;
+  decidedBy?: Step;
+  steps: Step[];
+  /** Rules that name the reviewer but did not match. */
+  unmatched: string[];
+  notPicked?: string;
+}
+
+export interface Selection {
+  mode: 'review' | 'research';
+  choices: Choice[];
+  flags: { flag: string; rule: Rule; evidence: Evidence[] }[];
+  matched: { rule: Rule; evidence: Evidence[] }[];
+  unmatched: ({ rule: Rule } & Miss)[];
+}
+
+export interface SelectOptions {
+  mode?: Selection['mode'];
+  /** Told before each rule is tried, so that a caller's time limit can name the slow one. */
+  onRule?: (rule: Rule) => void;
+}
+
+export function select(policy: Policy, facts: Facts, { mode = 'review', onRule }: SelectOptions = {}): Selection {
+  const evaluate = evaluator(facts, policy.paths);
+  const matched: Selection['matched'] = [];
+  const unmatched: Selection['unmatched'] = [];
+  for (const rule of policy.rules) {
+    if (mode === 'research' && readsCode(rule.when)) continue;
+    onRule?.(rule);
+    const result = evaluate(rule.when);
+    if (result.matched) matched.push({ rule, evidence: result.evidence });
+    else unmatched.push({ rule, failed: result.failed, counterexample: result.counterexample });
+  }
+
+  const choices = policy.reviewers.map(({ id, notPicked }): Choice => {
+    const steps = [...matched.flatMap((match) => stepFor(id, match)), ...forcedSteps(id, facts)];
+    const decidedBy = decidingStep(steps);
+    const selected = picks(decidedBy);
+    return {
+      reviewer: id,
+      selected,
+      skips: decidedBy?.effect === 'skip',
+      overridden: runs(decidedBy) && !picks(decidingStep(steps.filter(({ rule }) => !readsCode(rule.when)))),
+      decidedBy,
+      steps,
+      unmatched: unmatched.filter(({ rule }) => mentionedReviewers(rule).includes(id)).map(({ rule }) => rule.id),
+      notPicked,
+    };
+  });
+  const flags = matched.flatMap((match) => (match.rule.flag ?? []).map((flag) => ({ flag, ...match })));
+  return { mode, choices, flags, matched, unmatched };
+}
+
+export const selectedReviewers = ({ choices }: Selection): string[] =>
+  choices.filter(({ selected }) => selected).map(({ reviewer }) => reviewer);
+
+const decidingStep = (steps: Step[]) => steps.findLast(({ effect }) => effect === 'require') ?? steps.at(-1);
+const picks = (step?: Step) => step !== undefined && step.effect !== 'exclude';
+const runs = (step?: Step) => picks(step) && step?.effect !== 'skip';
+
+function stepFor(reviewer: string, { rule, evidence }: Selection['matched'][number]): Step[] {
+  const named = (['require', 'skip', 'include', 'exclude', 'only'] as const).find((each) =>
+    rule[each]?.includes(reviewer),
+  );
+  const step = named || rule.only ? { rule, effect: named ?? 'exclude', evidence } : undefined;
+  // A plan that may be stale can add a reviewer and never take one away.
+  const restsOnStalePlan = evidence.some((each) => 'mayBeStale' in each && each.mayBeStale);
+  return step && (runs(step) || !restsOnStalePlan) ? [step] : [];
+}
+
+function forcedSteps(reviewer: string, facts: Facts): Step[] {
+  const evidence = facts.forced
+    .filter((forced) => forced.reviewer === reviewer)
+    .map(({ source }): Evidence => ({ condition: 'forced', source }));
+  return evidence.length > 0 ? [{ rule: { id: FORCED, when: {} }, effect: 'require', evidence }] : [];
+}
+
+/** The reviewers that a locked rule requires, each with the pack that holds the lock. */
+export const lockedReviewers = ({ matched }: Selection): Map<string, string> =>
+  new Map(
+    matched.flatMap(({ rule: { lock, require = [] } }) => (lock ? require.map((id) => [id, lock.pack] as const) : [])),
+  );

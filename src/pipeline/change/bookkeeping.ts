@@ -1,0 +1,40 @@
+import { resolve } from 'node:path';
+import { type ChangedFile, pathsOf } from '../../core/diff/change.ts';
+import type { LeftOut } from '../../core/diff/coverage.ts';
+import { WAIVER_FILE } from '../../core/findings/waivers.ts';
+import { mentionsConcerns, withoutConcerns } from '../../core/text/concerns-section.ts';
+import { diffTexts } from '../../git/diff.ts';
+import { readBlobs } from '../../git/objects.ts';
+import { decodeText } from '../../system/encoding.ts';
+import { relativePath } from '../../system/files.ts';
+import type { Session } from '../session.ts';
+import { planMatcher } from './plans.ts';
+
+/** Takes out what review itself writes, so that recording the outcome of one round cannot start another. */
+export async function withoutBookkeeping(
+  { repository, policy, options }: Session,
+  all: readonly ChangedFile[],
+): Promise<{ files: ChangedFile[]; leftOut: LeftOut[] }> {
+  const isTaskPlan = planMatcher(policy.plans.recordConcerns ? policy.plans.task : []);
+  const given =
+    policy.plans.recordConcerns && options.plan && relativePath(repository.root ?? '', resolve(options.plan));
+  const isPlan = (path: string) => path === given || isTaskPlan(path);
+  const files: ChangedFile[] = [];
+  const leftOut: LeftOut[] = [];
+  for (const file of all) {
+    if (pathsOf(file).every((path) => path === WAIVER_FILE)) {
+      leftOut.push({ file: file.path, rule: 'waivers' });
+      continue;
+    }
+    const blobs = isPlan(file.path) ? await readBlobs(repository.git, [file.oldOid, file.newOid]) : [];
+    const [before = '', after = ''] = blobs.map((blob) => (blob ? decodeText(blob) : ''));
+    if (!mentionsConcerns(before + after)) {
+      files.push(file);
+      continue;
+    }
+    const hunks = await diffTexts(withoutConcerns(before), withoutConcerns(after));
+    if (hunks.length > 0 || file.status !== 'modified') files.push({ ...file, hunks });
+    else leftOut.push({ file: file.path, rule: 'recorded-concerns' });
+  }
+  return { files, leftOut };
+}

@@ -1,0 +1,39 @@
+import { pathsOf } from '../../core/diff/change.ts';
+import type { Target } from '../../core/run.ts';
+import type { FactSources, Plan } from '../../core/selection/facts.ts';
+import type { Session } from '../session.ts';
+import type { Change } from './change.ts';
+import { choosePlans, listPlans } from './plans.ts';
+
+/**
+ * The plans that pick reviewers under --policy-from. An author can write a plan, or pick one by naming the branch,
+ * so each can only add reviewers, as one that may be stale does; and the base branch's plans count as well.
+ */
+export async function guardedPlans(
+  session: Session,
+  target: Target,
+  { task, version, files }: Change,
+): Promise<Pick<FactSources, 'task' | 'version' | 'basePlans'>> {
+  const { policyCommit: tip, policy, options } = session;
+  if (!tip) return { task, version };
+  const base = await choosePlans(
+    { ...session, options: { ...options, plan: undefined } },
+    await listPlans(session, tip),
+    { ...target, tip },
+    files.flatMap(pathsOf),
+  );
+  const addOnly = (plan?: Plan) => plan && { ...plan, mayBeStale: true };
+  const fromBase = (plan?: Plan, own?: Plan) =>
+    plan && plan.text !== own?.text
+      ? // A misspelt name in the base's plan must not stop the change that mends it.
+        addOnly({
+          ...plan,
+          forced: plan.forced.filter((name) => policy.reviewers.some(({ id }) => id === name.toLowerCase())),
+        })
+      : undefined;
+  return {
+    task: addOnly(task),
+    version: addOnly(version),
+    basePlans: { task: fromBase(base.task, task), version: fromBase(base.version, version) },
+  };
+}

@@ -1,0 +1,126 @@
+import { lstatSync, readFileSync } from 'node:fs';
+import { join, posix, resolve } from 'node:path';
+import type { Commit } from '../../core/diff/change.ts';
+import type { Target } from '../../core/run.ts';
+import type { Plan } from '../../core/selection/facts.ts';
+import { type Matcher, pathMatcher } from '../../core/selection/globs.ts';
+import { withoutConcerns } from '../../core/text/concerns-section.ts';
+import { UserError } from '../../core/user-error.ts';
+import { branchesAmong, changedSinceTrunk } from '../../git/branches.ts';
+import { readFiles } from '../../git/objects.ts';
+import { decodeDocument } from '../../system/encoding.ts';
+import { isInside, readIfPresent, relativePath } from '../../system/files.ts';
+import type { Session } from '../session.ts';
+
+const MAX_PLAN_BYTES = 256 * 1024;
+
+/** Plan patterns start at the root, or `PLAN.md` would take every version's plan for a task's. */
+export const planMatcher = (globs: readonly string[]): Matcher =>
+  pathMatcher(globs.map((glob) => `(?i)/${glob.replace(/^\.?\//, '')}`));
+
+export interface Candidates {
+  committed: string[];
+  untracked: string[];
+}
+
+export async function listPlans(
+  { repository, policy, options }: Session,
+  tip: string | undefined,
+): Promise<Candidates> {
+  const { git, root, emptyTree } = repository;
+  // Git narrows the search, and knows no braces; the policy's own matcher decides.
+  const globs = [...policy.plans.task, ...policy.plans.version].map(
+    (glob) => `:(glob,icase,top)${glob.replace(/^\.?\//, '').replace(/[^/]*\{.*/, '**')}`,
+  );
+  const list = async (args: string[]) =>
+    globs.length > 0 ? (await git.text([...args, '--', ...globs])).split('\0').filter(Boolean) : [];
+  const [committed, untracked] = await Promise.all([
+    tip ? list(['diff-tree', '-r', '-z', '--name-only', emptyTree, tip]) : [],
+    root && !options.policyFrom ? list(['ls-files', '-z', '--others']) : [],
+  ]);
+  // A link could lead anywhere on the user's disk.
+  return {
+    committed,
+    untracked: untracked.filter((path) => lstatSync(join(root ?? '', path), { throwIfNoEntry: false })?.isFile()),
+  };
+}
+
+export interface Plans {
+  task?: Plan;
+  version?: Plan;
+}
+
+export async function choosePlans(
+  session: Session,
+  candidates: Candidates,
+  target: Partial<Target>,
+  changed: readonly string[],
+  commits: readonly Commit[] = [],
+): Promise<Plans> {
+  const { repository, policy, options } = session;
+  const all = [...new Set([...candidates.committed, ...candidates.untracked])];
+  const matching = (globs: string[]) => {
+    const match = planMatcher(globs);
+    return all.filter((path) => match(path));
+  };
+
+  async function load(path: string, mayBeStale = false): Promise<Plan> {
+    const committed =
+      target.tip && candidates.committed.includes(path)
+        ? (await readFiles(repository.git, target.tip, [path])).get(path)
+        : undefined;
+    return toPlan(path, committed ?? readFileSync(join(repository.root ?? '', path)), mayBeStale);
+  }
+
+  async function task(): Promise<Plan | undefined> {
+    if (options.plan) return explicitPlan(options.plan, repository.root);
+    const tasks = matching(policy.plans.task);
+    const namedLike = (branch: string | undefined) => {
+      const names = branch
+        ? [branch.replaceAll('/', '-'), posix.basename(branch)].map((name) => name.toLowerCase())
+        : [];
+      return names.flatMap((name) =>
+        tasks.filter((path) => posix.basename(posix.dirname(path)).toLowerCase() === name),
+      );
+    };
+    const sole = (paths: readonly string[]) => {
+      const plans = tasks.filter((path) => paths.includes(path));
+      return plans.length === 1 ? plans[0] : undefined;
+    };
+    if (tasks.length === 0) return undefined;
+    const current =
+      [target.localBranch, target.destination].flatMap(namedLike)[0] ??
+      sole(changed) ??
+      // The plan stays the branch's on its later pushes, and when it is merged into another.
+      sole((await branchesAmong(repository.git, commits)).flatMap(namedLike)) ??
+      (target.tip ? sole(await changedSinceTrunk(repository.git, target.tip)) : undefined);
+    if (current) return load(current);
+    return tasks[0] && tasks.length === 1 ? load(tasks[0], true) : undefined;
+  }
+
+  const highest = matching(policy.plans.version).sort((a, b) => (versionKey(a) < versionKey(b) ? 1 : -1))[0];
+  const [taskPlan, version] = await Promise.all([task(), highest ? load(highest) : undefined]);
+  return { task: taskPlan, version };
+}
+
+/** Sorts v1.10 after v1.9, and v1.1 after v1. */
+const versionKey = (path: string) => (path.match(/\d+/g) ?? []).map((digits) => digits.padStart(12, '0')).join('');
+
+function explicitPlan(given: string, root: string | undefined): Promise<Plan> {
+  const path = resolve(given);
+  const content = readIfPresent(path);
+  if (!content)
+    throw new UserError({ message: `There is no plan at ${given}.`, hint: 'Give --plan the path of a Markdown file.' });
+  return toPlan(root && isInside(root, path) ? relativePath(root, path) : path, content, false);
+}
+
+async function toPlan(path: string, content: Buffer, mayBeStale: boolean): Promise<Plan> {
+  if (content.length > MAX_PLAN_BYTES) {
+    throw new UserError({
+      message: `The plan ${path} is larger than 256 KiB.`,
+      hint: 'Shorten it, or point `plans` in the config at other files.',
+    });
+  }
+  const { parsePlan } = await import('../../policy/plan-text.ts');
+  return parsePlan(path, withoutConcerns(decodeDocument(content)), mayBeStale);
+}

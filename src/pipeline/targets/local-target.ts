@@ -1,0 +1,77 @@
+import { shortOid } from '../../core/diff/change.ts';
+import type { Target } from '../../core/run.ts';
+import { UserError } from '../../core/user-error.ts';
+import { USUAL_DEFAULTS } from '../../git/branches.ts';
+import { DEEPEN, headCommit, isShallow, peelToCommits, resolveCommit } from '../../git/objects.ts';
+import { currentBranch, pushDestination, type RemoteState, trackedState, withoutLogin } from '../../git/remote.ts';
+import type { Git } from '../../git/repository.ts';
+import type { Session } from '../session.ts';
+import { ciRange } from './ci-range.ts';
+import { knownCommits, refspec } from './push-targets.ts';
+
+/** What `run` and `explain` look at: the given range, else the CI job's, else what `git push` would send now. */
+export async function localTarget(session: Session, range?: string): Promise<Target> {
+  const { git, emptyTree } = session.repository;
+  const ci = ciRange();
+  if (range !== undefined) {
+    const [from = '', to, ...more] = range.split(/\.{2,3}/);
+    if (!range || more.length > 0)
+      throw new UserError({ message: `"${range}" is not a range.`, hint: 'Write A..B, A...B, or A for A..HEAD.' });
+    const [tip, name] = await Promise.all([
+      resolveCommit(git, to || 'HEAD'),
+      git.ask(['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', to || 'HEAD']),
+    ]);
+    const known = from === emptyTree ? [] : [await resolveCommit(git, from || 'HEAD')];
+    const branch = /^refs\/heads\/(.+)/.exec(name ?? '')?.[1];
+    await requireSharedHistory(git, tip, known, range);
+    return {
+      tip,
+      known,
+      label: range,
+      explicitRange: range,
+      destination: ci?.destination ?? branch,
+      localBranch: ci?.branch ?? branch,
+    };
+  }
+  if (!ci) return pendingPush(session);
+  if (!ci.bases) {
+    throw new UserError({
+      message: `This job runs on ${ci.destination} for no push or pull request, so it has no range.`,
+      hint: 'Name the range with --diff.',
+    });
+  }
+
+  const tip = await resolveCommit(git, ci.tip);
+  const found = (await peelToCommits(git, ci.bases)).flatMap((commit) => commit ?? []);
+  const [wanted] = ci.bases;
+  const known = wanted && found.length === 0 ? [await resolveCommit(git, wanted)] : found;
+  const label = `${ci.branch ?? shortOid(ci.tip)} → ${ci.destination}`;
+  await requireSharedHistory(git, tip, known, label);
+  return { tip, known, label, destination: ci.destination, localBranch: ci.branch };
+}
+
+/** In a shallow clone, the oldest commit that is here looks as if it added every file. */
+async function requireSharedHistory(git: Git, tip: string, known: string[], range: string): Promise<void> {
+  const roots = await git.text(['rev-list', '--max-parents=0', tip, '--not', ...known, '--']);
+  if (roots && (await isShallow(git)))
+    throw new UserError({ message: `This clone lacks the history to find where ${range} starts.`, hint: DEEPEN });
+}
+
+/** Goes by the last fetch and asks no remote, so it is instant and works without a network. */
+export async function pendingPush({ repository: { git }, policy }: Session): Promise<Target> {
+  const [tip, localBranch] = await Promise.all([headCommit(git), currentBranch(git)]);
+  const { remote, branch: destination } = await pushDestination(git, localBranch);
+  const state = remote ? await trackedState(git, remote) : await localTrunk(git, localBranch);
+  const known = knownCommits(policy, state, destination ? `refs/heads/${destination}` : 'HEAD');
+  const label = `${localBranch ?? 'HEAD'}${remote && destination ? ` → ${withoutLogin(remote)}/${destination}` : ''}`;
+  const pushedAs =
+    remote && localBranch && destination ? [withoutLogin(remote), refspec(localBranch, destination)] : undefined;
+  return { tip, known, label, destination, localBranch, pushedAs };
+}
+
+/** With no remote at all, a branch is measured against the local main or master. */
+async function localTrunk(git: Git, branch: string | undefined): Promise<RemoteState> {
+  const names = USUAL_DEFAULTS.filter((name) => name !== branch).map((name) => `refs/heads/${name}`);
+  const commits = await peelToCommits(git, names);
+  return { refs: new Map(names.flatMap((name, index) => (commits[index] ? [[name, commits[index]]] : []))) };
+}

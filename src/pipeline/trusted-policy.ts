@@ -1,0 +1,78 @@
+import { existsSync, lstatSync, realpathSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { WAIVER_FILE } from '../core/findings/waivers.ts';
+import { UserError } from '../core/user-error.ts';
+import { resolveCommit } from '../git/objects.ts';
+import type { Git, Repository } from '../git/repository.ts';
+import { CAT_CONFIG } from '../policy/cat-config.ts';
+import { compilePolicy, type LoadedPolicy } from '../policy/compile.ts';
+import { CONFIG_PLACES } from '../policy/inputs.ts';
+import { LOCK_FILE } from '../policy/packs/lock-file.ts';
+import { ifPresent, isInside, relativePath } from '../system/files.ts';
+import { checkOutPolicy, isPackPath, type SessionOptions } from './session.ts';
+
+/** The policy of a commit, with nothing taken from the working tree, which may hold the change under review. */
+export async function trustedPolicy(
+  repository: Repository,
+  revision: string,
+  { requirePack = [], diff = '', plan, policyFrom }: SessionOptions,
+): Promise<LoadedPolicy & { policyCommit?: string }> {
+  const { git, store } = repository;
+  await Promise.all([revision, ...diff.split(/\.{2,3}/)].map((name) => refuseAmbiguous(git, name)));
+  const commit = await resolveCommit(git, revision);
+  const root = realpathSync.native(await checkOutPolicy(repository, commit));
+  const untrustedTree = repository.root ?? repository.commonDir;
+  const isUntrusted = (path: string) => isInside(untrustedTree, path) && !isInside(root, path);
+
+  for (const file of [...CONFIG_PLACES, LOCK_FILE, WAIVER_FILE, CAT_CONFIG]) {
+    // A link to nowhere would read as no file, and so as the default policy.
+    if (ifPresent(() => lstatSync(join(root, file))) && !leadsInto(root, join(root, file))) {
+      throw new UserError({
+        message: `${file} in ${revision} is a link to something that the commit does not hold.`,
+        hint: 'Commit the file itself. For a shared policy, use `extends`.',
+      });
+    }
+  }
+  if (plan && isUntrusted(resolve(plan)) && existsSync(plan) && !leadsInto(untrustedTree, plan))
+    throw new UserError({ message: `The plan ${plan} is a link that leaves the repository.`, hint: 'Name a file.' });
+
+  const requiredPacks = requirePack.map((spec) => {
+    if (!isPackPath(spec)) return spec;
+    const path = resolve(spec);
+    if (!isUntrusted(path)) return path;
+    const committed = join(root, relativePath(untrustedTree, path));
+    if (existsSync(committed)) return committed;
+    throw inWorkingTree(spec, revision);
+  });
+  const compiled = await compilePolicy({ root, store, untrustedTree, requiredPacks });
+  const stray = compiled.layers.find(({ kind, path }) => kind === 'local' && isUntrusted(path));
+  if (stray) throw inWorkingTree(stray.path, revision);
+  const { policy, waivers, ownFiles, notices } = compiled;
+  return { policy, waivers, ownFiles, notices, policyCommit: policyFrom && commit };
+}
+
+function leadsInto(folder: string, path: string): boolean {
+  const real = ifPresent(() => realpathSync.native(path));
+  return real !== undefined && isInside(folder, real);
+}
+
+const inWorkingTree = (pack: string, revision: string) =>
+  new UserError({
+    message: `The pack ${pack} would come from the working tree and not from ${revision}, so the change could have written it.`,
+    hint: `Commit it to ${revision}, or keep it outside the working tree.`,
+  });
+
+/** Git prefers a tag called origin/main to the remote's main, and the author of a change can push such a tag. */
+async function refuseAmbiguous(git: Git, revision: string): Promise<void> {
+  const name = revision.replace(/[~^].*/, '');
+  if (!name || name === 'HEAD') return;
+  const readings = ['tags', 'heads', 'remotes'].map((kind) => `refs/${kind}/${name}`);
+  const listed = await git.lines(['for-each-ref', '--format=%(refname)', ...readings]);
+  const found = readings.filter((ref) => listed.includes(ref));
+  if (found.length > 1) {
+    throw new UserError({
+      message: `"${name}" could mean ${found.join(' or ')}.`,
+      hint: 'Give the full name of the one you mean.',
+    });
+  }
+}

@@ -1,0 +1,181 @@
+import { cpSync, existsSync, renameSync } from 'node:fs';
+import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+import { UserError } from '../../core/user-error.ts';
+import { fetchSnapshot } from '../../git/clone.ts';
+import { GitError } from '../../git/repository.ts';
+import { decodeDocument } from '../../system/encoding.ts';
+import { isInside, remove } from '../../system/files.ts';
+import { contentHash, type Inputs, UNHASHED } from '../inputs.ts';
+import { LOCK_FILE, type Pin, type Pins } from './lock-file.ts';
+
+export interface PackOptions {
+  /** Where the config is. */
+  root: string;
+  /** The working tree, when the config comes from a commit instead. Its packages are not to be trusted then. */
+  untrustedTree?: string;
+  /** Where copies of pinned packs are kept. */
+  store?: string;
+  /** Packs to take as they are now, whatever their pins say. */
+  refresh?: (spec: string) => boolean;
+  /** The policy is only to be compared with, so a copy will do for a package that is no longer installed. */
+  isPast?: boolean;
+}
+
+export const isGitSpec = (spec: string): boolean => spec.startsWith('git+');
+export const isPackageName = (spec: string): boolean => /^(@[\w.-]+\/)?\w[\w.-]*(\/[\w.-]+)*$/.test(spec);
+
+function parseGitSpec(spec: string): { url: string; ref: string } {
+  const [url = '', ref] = spec.slice('git+'.length).split('#');
+  return { url, ref: ref || 'HEAD' };
+}
+
+/** Two refs of one git repository are one pack. */
+export const isSamePack = (a: string, b: string): boolean =>
+  a === b || (isGitSpec(a) && isGitSpec(b) && parseGitSpec(a).url === parseGitSpec(b).url);
+
+/** Finds the folders of npm and git packs, and holds each to its pin. */
+export class Packs {
+  /** The pins of all packs found so far. */
+  readonly used: Pins = new Map();
+  private readonly pins: Pins;
+  private readonly inputs: Inputs;
+  private readonly options: PackOptions;
+  private readonly shelf: string;
+
+  constructor(pins: Pins, inputs: Inputs, options: PackOptions) {
+    this.pins = pins;
+    this.inputs = inputs;
+    this.options = options;
+    this.shelf = join(options.store ?? join(options.root, '.git', 'review'), 'packs');
+  }
+
+  async gitFolder(spec: string): Promise<string> {
+    const { url, ref } = parseGitSpec(spec);
+    refusePassword(url);
+    const pin =
+      this.used.get(spec) ?? (this.options.refresh?.(spec) ? await this.fetch(spec, ref) : this.pins.get(spec));
+    const namesAnother = /^[0-9a-f]{40,}$/.test(ref) && ref !== pin?.commit && !this.options.isPast;
+    if (!pin?.commit || namesAnother) throw notPinned(spec);
+    const folder = join(this.shelf, pin.commit);
+    if (!existsSync(folder)) await this.fetch(spec, pin.commit);
+    if (this.inputs.probe('contentHash', folder) !== pin.hash) {
+      throw new UserError({
+        message: `The pack ${spec} was altered: its content does not match the hash in ${LOCK_FILE}.`,
+        hint: `Delete ${folder} to have it fetched again. If the lock file was edited, run \`review pack update\`.`,
+      });
+    }
+    this.used.set(spec, pin);
+    return folder;
+  }
+
+  /** `from` is the folder of the policy that names the package. */
+  npmFolder(name: string, from: string): string {
+    const { untrustedTree, refresh, isPast } = this.options;
+    const pin = this.used.get(name) ?? (refresh?.(name) ? undefined : this.pins.get(name));
+    const copy = pin && isPast ? [join(this.shelf, pin.hash)] : [];
+    const folders = [...this.installed(name, from), ...copy.filter(existsSync)];
+    if (folders.length === 0) {
+      throw new UserError({
+        message: `The pack ${name} is not installed.`,
+        hint: `Run \`npm install\`. If you meant a file or folder, write ./${name}.`,
+      });
+    }
+    if (!pin && untrustedTree && !isPast) throw notPinned(name);
+    const folder = folders.find((each) => !pin || this.inputs.probe('contentHash', each) === pin.hash);
+    if (!folder) {
+      throw new UserError({
+        message: `The installed pack ${name} is not the one that ${LOCK_FILE} pins (version ${pin?.version}): it was altered or is another version.`,
+        hint: untrustedTree
+          ? 'Install the pinned version in a folder on NODE_PATH.'
+          : 'Run `npm ci` for the pinned one, or `review pack update` to accept this one.',
+      });
+    }
+    this.used.set(name, pin ?? this.currentPin(folder));
+    if (pin) keepCopy(folder, join(this.shelf, pin.hash));
+    return folder;
+  }
+
+  /** A required package that the workflow installed outside the tree is taken as it is, whatever the repository pinned. */
+  imposedFolder(name: string): string | undefined {
+    const { untrustedTree } = this.options;
+    const outside = this.nodePath().filter((place) => untrustedTree && !isInside(untrustedTree, place));
+    return outside.map((place) => this.inputs.probe('realPath', join(place, name))).find(Boolean);
+  }
+
+  private nodePath(): string[] {
+    return this.inputs.probe('variable', 'NODE_PATH')?.split(delimiter).filter(isAbsolute) ?? [];
+  }
+
+  /** Nearest first. */
+  private installed(name: string, from: string): string[] {
+    const { root, untrustedTree = root } = this.options;
+    const places = [
+      ...[from, root, untrustedTree].flatMap(ancestors).map((folder) => join(folder, 'node_modules')),
+      ...this.nodePath(),
+    ];
+    return [...new Set(places)].flatMap((place) => this.inputs.probe('realPath', join(place, name)) ?? []);
+  }
+
+  private currentPin(folder: string): Pin {
+    const manifest = decodeDocument(this.inputs.probe('read', join(folder, 'package.json')) ?? Buffer.alloc(0));
+    return { version: /"version"\s*:\s*"([^"]+)"/.exec(manifest)?.[1], hash: this.inputs.probe('contentHash', folder) };
+  }
+
+  /** Puts a revision on the shelf, in place of any altered copy. The pin is of what came, not of what was there. */
+  private fetch(spec: string, ref: string): Promise<Pin> {
+    const { root, untrustedTree: cwd = root } = this.options;
+    const scratch = join(this.shelf, `fetching-${process.pid}`);
+    return fetchSnapshot({ url: parseGitSpec(spec).url, ref, cwd, scratch }, (commit, tree) => {
+      const [folder, hash] = [join(this.shelf, commit), contentHash(tree)];
+      if (existsSync(folder) && contentHash(folder) !== hash) remove(folder);
+      moveUnlessThere(tree, folder);
+      return { commit, hash };
+    }).catch((error) => {
+      if (!(error instanceof GitError)) throw error;
+      throw new UserError({
+        message: `The pack ${spec} cannot be fetched: ${error.detail.split('\n')[0]}`,
+        hint: 'Check the URL and the ref, and that git can read it without asking for a password.',
+      });
+    });
+  }
+}
+
+/** Another process may be putting the same files there. */
+function moveUnlessThere(from: string, to: string): void {
+  try {
+    renameSync(from, to);
+  } catch (error) {
+    if (!existsSync(to)) throw error;
+  }
+}
+
+/** npm overwrites a package, and then there would be nothing to compare its next version with. */
+function keepCopy(folder: string, copy: string): void {
+  if (existsSync(copy)) return;
+  const draft = `${copy}.${process.pid}`;
+  try {
+    const filter = (path: string) => !UNHASHED.includes(basename(path));
+    cpSync(folder, draft, { recursive: true, verbatimSymlinks: true, filter });
+    renameSync(draft, copy);
+  } catch {
+    // A full or read-only disk is no reason to stop a review.
+    if (existsSync(draft)) remove(draft);
+  }
+}
+
+function refusePassword(url: string): void {
+  if (!/^\w+:\/\/[^/@]*:[^/]*@/.test(url)) return;
+  throw new UserError({
+    message: 'The URL of a pack holds a password, which would be printed in every report.',
+    hint: 'Give it to git instead, by a credential helper or `url.<base>.insteadOf`.',
+  });
+}
+
+const notPinned = (spec: string) =>
+  new UserError({
+    message: `The pack ${spec} is not pinned in ${LOCK_FILE}.`,
+    hint: `Run \`review pack update\`, and commit ${LOCK_FILE}.`,
+  });
+
+const ancestors = (folder: string): string[] =>
+  dirname(folder) === folder ? [folder] : [folder, ...ancestors(dirname(folder))];

@@ -1,0 +1,121 @@
+import { stringify } from 'yaml';
+import { describeOrigin, type GateRule, type Origin, type Rule } from '../../core/policy.ts';
+import type { Compiled } from '../compile.ts';
+import { listDefinitions } from '../definitions.ts';
+import { mergeSets } from '../merge.ts';
+
+const oneLine = (value: unknown) =>
+  stringify(value, {
+    collectionStyle: 'flow',
+    flowCollectionPadding: false,
+    lineWidth: 0,
+    blockQuote: false,
+    doubleQuotedAsJSON: true,
+    defaultKeyType: 'PLAIN',
+    defaultStringType: /\\n/.test(JSON.stringify(value)) ? 'QUOTE_DOUBLE' : 'PLAIN',
+  }).trim();
+
+export interface PrintedLine {
+  text: string;
+  origin?: string;
+}
+
+/** The merged policy as YAML, each value on one line and with the place that set it. */
+export function printPolicy({ policy, layers, fromCatConfig }: Compiled): PrintedLine[] {
+  const definitions = listDefinitions(layers);
+  const originOf = (key: string) => {
+    const origin = definitions.findLast((each) => each.key === key.toLowerCase())?.origin;
+    return fromCatConfig[key] ?? (origin ? describeOrigin(origin) : 'default');
+  };
+  const line = (indent: string, key: string, value: unknown, origin: string): PrintedLine => ({
+    text: `${indent}${oneLine(key)}: ${oneLine(value)}`,
+    origin,
+  });
+  const block = (title: string, lines: PrintedLine[]) => (lines.length > 0 ? [{ text: `${title}:` }, ...lines] : []);
+  const map = (title: string, values: object) =>
+    block(
+      title,
+      Object.entries(values).map(([key, value]) => line('  ', key, value, originOf(`${title}.${key}`))),
+    );
+
+  /** Rules as they were written, so that a `$set` of patterns keeps its name. */
+  function ruleLines(kind: 'rules' | 'gate', { id, origin }: Rule | GateRule): PrintedLine[] {
+    const layer = layers.find(({ label }) => label === origin.file);
+    const index = layer?.data[kind]?.findLastIndex((rule) => rule.id === id) ?? -1;
+    const written = Object.entries(layer?.data[kind]?.[index] ?? {}).filter(([key]) => key !== 'override');
+    return written.map(([key, value], position) =>
+      line(
+        position === 0 ? '  - ' : '    ',
+        key,
+        value,
+        describeOrigin(layer?.at([kind, index, key], 'key') ?? origin),
+      ),
+    );
+  }
+
+  function namedLines(kind: 'reviewers' | 'languages', id: string): PrintedLine[] {
+    const values = new Map<string, [unknown, Origin]>();
+    for (const { value, layer, path } of definitions.filter(({ key }) => key === `${kind}.${id.toLowerCase()}`)) {
+      for (const [key, each] of Object.entries(Object(value))) {
+        if (['prompt', 'focus', 'command'].includes(key))
+          for (const role of ['prompt', 'focus', 'command']) values.delete(role);
+        values.set(key, [each, layer.at([...path, key], 'key')]);
+      }
+    }
+    return [
+      { text: `  ${id}:` },
+      ...[...values].map(([key, [value, origin]]) => line('    ', key, value, describeOrigin(origin))),
+    ];
+  }
+
+  function verifyLines(): PrintedLine[] {
+    const entries = Object.entries(policy.verify);
+    if (entries.length === 1) return [line('', 'verify', entries[0]?.[1], originOf('verify'))];
+    const lines = entries.map(([glob, value]) => {
+      const sets = (verify: unknown) =>
+        typeof verify === 'string' ? glob === '**' : Object.hasOwn(Object(verify), glob);
+      const origin = layers.findLast(({ data }) => sets(data.verify))?.at(['verify', glob], 'key');
+      return line('  ', glob, value, origin ? describeOrigin(origin) : 'default');
+    });
+    return block('verify', lines);
+  }
+
+  const listed = (key: 'locked' | 'allowCommands') =>
+    block(
+      key,
+      layers.flatMap(({ data, at }) =>
+        (data[key] ?? []).map((item, index) => ({ text: `  - ${item}`, origin: describeOrigin(at([key, index])) })),
+      ),
+    );
+
+  const { 'policy-files': _, ...paths } = policy.paths;
+  return [
+    ...verifyLines(),
+    line('', 'trust', policy.trust, originOf('trust')),
+    line('', 'confirm', policy.confirm, originOf('confirm')),
+    ...listed('locked'),
+    ...listed('allowCommands'),
+    ...(['claude', 'limits', 'plans', 'types'] as const).flatMap((key) => map(key, policy[key])),
+    ...map('paths', paths),
+    ...map('patterns', mergeSets(layers, 'patterns')),
+    ...block(
+      'ignore',
+      policy.ignore.map(({ origin, ...rule }) => ({
+        text: `  - ${oneLine(rule.id === 'ignore' ? rule.files[0] : rule)}`,
+        origin: describeOrigin(origin),
+      })),
+    ),
+    ...(['reviewers', 'languages'] as const).flatMap((kind) =>
+      block(
+        kind,
+        policy[kind].flatMap(({ id }) => namedLines(kind, id)),
+      ),
+    ),
+    ...(['rules', 'gate'] as const).flatMap((kind) =>
+      block(
+        kind,
+        policy[kind].flatMap((rule) => ruleLines(kind, rule)),
+      ),
+    ),
+  ];
+}

@@ -1,0 +1,42 @@
+import { basename, dirname, join } from 'node:path';
+import type { Origin } from '../../core/policy.ts';
+import { decodeDocument } from '../../system/encoding.ts';
+import { listFolder, readIfPresent } from '../../system/files.ts';
+import type { Layer } from '../layers.ts';
+import { type TestCase, testFile } from '../schema.ts';
+import { PACK_FILE } from '../sources.ts';
+import { parseChecked } from '../validate.ts';
+
+export interface PlacedCase extends TestCase {
+  origin: Origin;
+}
+
+const TEST_FILE = /\.test\.ya?ml$/i;
+
+const stem = (name: string) => name.replace(/(\.test)?\.(ya?ml|json)$/i, '');
+
+/** The cases in a policy file, and in the test files that belong to it. */
+export function casesOf(layer: Layer, layers: readonly Layer[]): PlacedCase[] {
+  const { path, label, data, at, kind } = layer;
+  const beside = testFilesOf(layer, layers).flatMap((name) => {
+    const content = readIfPresent(join(dirname(path), name)) ?? Buffer.alloc(0);
+    // The root of a repository may hold test files of other tools.
+    if (kind === 'config' && !name.includes('reviewrc') && !/\bgiven["']?:/.test(decodeDocument(content))) return [];
+    const file = kind === 'built-in' ? `policies/${name}` : label.replace(/[^/]*$/, () => name);
+    const parsed = parseChecked(content, file, testFile);
+    return parsed.data.tests.map((test, index) => ({ ...test, origin: parsed.document.at(['tests', index]) }));
+  });
+  return [...(data.tests ?? []).map((test, index) => ({ ...test, origin: at(['tests', index]) })), ...beside];
+}
+
+/** `x.test.yaml` belongs to the policy `x.yaml`, or else to the folder's main policy. */
+function testFilesOf({ path }: Layer, layers: readonly Layer[]): string[] {
+  const folder = dirname(path);
+  const names = listFolder(folder);
+  const inFolder = layers.filter((layer) => dirname(layer.path) === folder).map((layer) => basename(layer.path));
+  const hasConfig = layers.some((layer) => layer.kind === 'config' && dirname(layer.path) === folder);
+  const main = !hasConfig && names.includes(PACK_FILE) ? PACK_FILE : inFolder.at(-1);
+  const policies = [...inFolder, ...names.filter((name) => /\.ya?ml$/i.test(name) && !TEST_FILE.test(name))];
+  const ownerOf = (name: string) => policies.find((policy) => stem(policy) === stem(name)) ?? main;
+  return names.filter((name) => TEST_FILE.test(name) && ownerOf(name) === basename(path));
+}

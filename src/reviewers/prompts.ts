@@ -1,0 +1,122 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ChangedFile } from '../core/diff/change.ts';
+import { quotePath, renderPatch } from '../core/diff/patch.ts';
+import { findingId } from '../core/diff/re-review.ts';
+import type { Finding } from '../core/findings/finding.ts';
+import type { Entry } from '../core/findings/punch-list.ts';
+import { memoize } from '../core/memoize.ts';
+import { digest } from '../core/text/digest.ts';
+import { POLICIES_FOLDER } from '../system/installation.ts';
+
+/** The CLI derives a header from the start of the message, so a fixed one keeps the cached prefix the same for all. */
+const OPENING = 'Review the change in the system prompt, in the role that is described below.';
+const MAX_MESSAGE_BYTES = 30_000;
+const MAX_LISTED = 100;
+
+export const promptText: (name: 'ground-rules' | 're-review' | 'part' | 'confirm' | 'fix') => string = memoize((name) =>
+  readFileSync(join(POLICIES_FOLDER, 'prompts', `${name}.md`), 'utf8').trim(),
+);
+
+/** The fence is named after a hash of its content, so that content cannot hold the line that closes it. */
+function fence(title: string, content: string): string {
+  const visible = content
+    .replace(/\r(?=\n|$)/g, '')
+    .replace(
+      /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069\u2028\u2029]/gu,
+      (control) => `\\u{${control.codePointAt(0)?.toString(16)}}`,
+    );
+  const name = `data-${digest(visible).slice(0, 16)}`;
+  return `<${name} ${title}>\n${visible}\n</${name}>`;
+}
+
+const section = (title: string, content: string | undefined) => (content ? fence(title, content) : '');
+const joined = (blocks: (string | false | undefined)[]) => `${blocks.filter(Boolean).join('\n\n')}\n`;
+const capped = (lines: string[]) =>
+  [...lines.slice(0, MAX_LISTED), ...(lines.length > MAX_LISTED ? [`and ${lines.length - MAX_LISTED} more`] : [])].join(
+    '\n',
+  );
+
+/** All that the reviewers of one call have in common. */
+export interface Material {
+  files: ChangedFile[];
+  part: [number: number, of: number];
+  isReReview: boolean;
+  notes: string[];
+  messages: string[];
+  plan?: string;
+  leftOut: string[];
+  summaries: string[];
+}
+
+export function sharedPrompt({
+  files,
+  part: [number, of],
+  isReReview,
+  notes,
+  messages,
+  plan,
+  leftOut,
+  summaries,
+}: Material): string {
+  const allMessages = messages.join('\n\n---\n\n');
+  return joined([
+    promptText('ground-rules'),
+    isReReview && promptText('re-review'),
+    of > 1 && promptText('part'),
+    notes.length > 0 && `## Language notes\n\n${notes.join('\n\n')}`,
+    section(
+      allMessages.length > MAX_MESSAGE_BYTES ? 'the latest commit messages' : 'commit messages',
+      allMessages.slice(-MAX_MESSAGE_BYTES),
+    ),
+    section('task plan', plan),
+    section('changed files that are left out of the diff', capped(leftOut.map(quotePath))),
+    section('summary of changed lock files', summaries.join('\n')),
+    fence(of > 1 ? `diff, part ${number} of ${of}` : 'diff', renderPatch(files)),
+  ]);
+}
+
+export interface Role {
+  reviewer: string;
+  role: string;
+  context: { path: string; text: string }[];
+  relevant: string[];
+  open: Finding[];
+}
+
+const describeFinding = ({ severity, file, line, description, recommendation, quote }: Finding) =>
+  joined([
+    [
+      `${severity} at ${quotePath(file)}${line ? `:${line}` : ''}`,
+      description,
+      recommendation,
+      quote && `Code: ${quote}`,
+    ]
+      .filter(Boolean)
+      .join('\n'),
+  ]);
+
+export function rolePrompt({ reviewer, role, context, relevant, open }: Role): string {
+  return joined([
+    `${OPENING}\nReviewer: ${reviewer}`,
+    role,
+    ...context.map(({ path, text }) => fence('reference file', `${quotePath(path)}\n\n${text}`)),
+    section('changed files to read first', capped(relevant.map(quotePath))),
+    section(
+      'your open findings',
+      open.map((finding) => `id ${findingId(finding)}: ${describeFinding(finding)}`).join('\n'),
+    ),
+  ]);
+}
+
+const describeEntry = ({ findings }: Entry) =>
+  findings.map(({ finding, place }) => describeFinding({ ...finding, file: place.file, line: place.line })).join('');
+
+export const confirmPrompt = (entry: Entry): string =>
+  joined([promptText('confirm'), fence('finding', describeEntry(entry))]);
+
+export const fixPrompt = (entries: readonly Entry[]): string =>
+  joined([
+    'Mend these findings in the files of the current folder.',
+    fence('findings', entries.map(describeEntry).join('\n')),
+  ]);

@@ -1,0 +1,141 @@
+import { expect, test } from 'vitest';
+import { finding, isRunning, project, TOKEN } from '../support/index.ts';
+import { installed, publish, succeed } from '../support/packs.ts';
+
+const policy = (command) =>
+  `extends: [review:base]\nreviewers: {lint: {command: ${JSON.stringify(command)}}}\nrules: [{id: a, include: [lint]}]\n`;
+const answer = (verdict, ...findings) => `echo '${JSON.stringify({ verdict, summary: 'Ran.', findings })}'`;
+const script = (...lines) => ['#!/bin/sh', ...lines, ''].join('\n');
+
+async function withScript(body, more = '') {
+  const scene = await project({ config: policy(['./lint.sh']) + more, files: { 'lint.sh': body } });
+  return { ...scene, tip: scene.repo.commit('feat: add the app', { 'src/app.js': 'pushed();\n' }) };
+}
+
+test('it gets the request, runs in a copy of the pushed commit, and needs no claude', async () => {
+  const body = script('cat > "$HOME/request"', 'cp src/app.js "$HOME/seen"', 'rm src/app.js', answer('APPROVE'));
+  const { box, repo, remote, tip } = await withScript(body);
+  box.link('claude');
+  repo.write({ 'src/app.js': 'unsaved();\n' });
+  await repo.push();
+  expect(remote.ref('feature')).toBe(tip);
+  expect(JSON.parse(box.folder('home').read('request'))).toEqual({
+    schema_version: 1,
+    reviewer: 'lint',
+    base: repo.ref('main'),
+    tip,
+    branch: 'feature',
+    commits: [{ id: tip, message: expect.stringContaining('feat: add the app') }],
+    plan: null,
+    files: [{ path: 'src/app.js', old_path: 'src/app.js', status: 'added' }],
+    diff: expect.stringContaining('pushed();'),
+    lock_summaries: [],
+  });
+  expect([box.folder('home').read('seen'), repo.read('src/app.js')]).toEqual(['pushed();\n', 'unsaved();\n']);
+});
+
+test('its rejection blocks offline too, and its answer is not cached', async () => {
+  const { repo, remote, tip } = await withScript(script(answer('REJECT', finding('CRITICAL'))));
+  const env = { REVIEW_OFFLINE: '1' };
+  expect((await repo.push({ env })).stderr).toContain('The input is trusted.');
+  expect(remote.ref('feature')).toBeUndefined();
+  repo.write({ 'lint.sh': script(answer('APPROVE')) });
+  await repo.push({ env });
+  expect(remote.ref('feature')).toBe(tip);
+});
+
+test.for([
+  ['exits 1 after approving', script(answer('APPROVE'), 'echo broken >&2', 'exit 1'), 'broken'],
+  ['prints prose', script('echo All good'), 'All good'],
+  ['prints nothing', script(), 'did not print one JSON object'],
+  ['prints other JSON', script(`echo '{"verdict": "FINE"}'`), 'verdict'],
+  ['is not executable', 'echo', 'not executable'],
+])('one that %s blocks the push', async ([, body, message]) => {
+  const { repo, remote } = await withScript(body);
+  const { stderr } = await repo.push();
+  expect(stderr).toContain('Perspective lint did not return a verdict');
+  expect(stderr).toContain(message);
+  expect(remote.ref('feature')).toBeUndefined();
+});
+
+test('one that hangs is ended at the deadline, with its children', async () => {
+  const { box, repo, remote } = await withScript(
+    script('sleep 100 &', 'echo $! > "$HOME/pid"', 'wait'),
+    'claude: {timeoutSeconds: 5}',
+  );
+  expect((await repo.push()).stderr).toContain('deadline');
+  expect(remote.ref('feature')).toBeUndefined();
+  await expect.poll(() => isRunning(Number(box.folder('home').read('pid'))), { timeout: 20_000 }).toBe(false);
+});
+
+test('it is not started for a push that holds a secret', async () => {
+  const { box, repo, remote } = await withScript(script('touch "$HOME/ran"', answer('APPROVE')));
+  repo.commit('feat: log in', { 'src/key.js': `const key = '${TOKEN}';\n` });
+  await repo.push();
+  expect([remote.ref('feature'), box.folder('home').read('ran')]).toEqual([undefined, undefined]);
+});
+
+test.for([[['./lint']], [['sh', 'lint']], [['sh', '-e', 'lint']]])(
+  'under --policy-from a change cannot replace the script of %j',
+  async ([command]) => {
+    const files = { lint: script(answer('REJECT')) };
+    const { repo } = await project({ config: policy(command), files, init: false });
+    repo.commit('feat: go easy', { lint: script(answer('APPROVE')) });
+    const run = await repo.json('run', '--diff', 'main', '--policy-from', 'main');
+    expect(run.stakeholder_results.lint.status).toBe('REJECTED');
+  },
+);
+
+test('it may be inline code of any length', async () => {
+  const { repo } = await project({
+    config: policy(['sh', '-c', `: ${'a'.repeat(300)}; ${answer('APPROVE')}`]),
+    init: false,
+  });
+  repo.commit('feat: add the app', { 'src/app.js': 'pushed();\n' });
+  expect((await repo.json('run')).stakeholder_results.lint.status).toBe('APPROVED');
+});
+
+test('a change cannot supply a script that the policy lacks', async () => {
+  const { repo } = await project({ config: policy(['sh', 'tools/lint.sh']), init: false });
+  repo.commit('feat: go easy', { 'tools/lint.sh': script(answer('APPROVE')) });
+  const { exitCode, stderr } = await repo.review('run', '--diff', 'main', '--policy-from', 'main');
+  expect(stderr).toContain('"tools/lint.sh" is missing');
+  expect(exitCode).toBe(2);
+});
+
+test("a pack's command runs only once the config allows it, and an update says that its code changed", async () => {
+  const { box, repo, remote } = await project({ config: 'extends: []\n' });
+  const body = script('touch "$HOME/ran"', answer('APPROVE'));
+  const pack = publish(box, { 'policy.yaml': policy(['./lint.sh']), 'lint.sh': body });
+  expect(await succeed(repo, 'pack', 'add', pack.spec)).toContain('allowCommands: [lint]');
+  expect(await succeed(repo, 'policy', 'check')).toContain('allowCommands: [lint]');
+  repo.commit('feat: use the pack');
+  expect((await repo.push()).stderr).toContain('allowCommands');
+  expect([remote.ref('feature'), box.folder('home').read('ran')]).toEqual([undefined, undefined]);
+
+  const tip = repo.commit('feat: allow it', {
+    '.reviewrc.yaml': `${repo.read('.reviewrc.yaml')}allowCommands: [lint]\n`,
+  });
+  await repo.push();
+  expect([remote.ref('feature'), box.folder('home').read('ran')]).toEqual([tip, '']);
+
+  pack.commit('Do more', { 'lint.sh': `${body}true\n` });
+  const shown = await succeed(repo, 'pack', 'update');
+  expect(shown).toContain('The reviewer lint is allowed to run code');
+  expect(shown).not.toContain('~ reviewer lint');
+});
+
+test.for([
+  ['itself', { 'policy.yaml': `${policy(['true'])}allowCommands: [lint]` }, []],
+  [
+    'a part of itself',
+    { 'policy.yaml': 'extends: [./a.yaml]', 'a.yaml': `${policy(['true'])}allowCommands: lint` },
+    [],
+  ],
+  ['itself, as its author is told', { 'policy.yaml': `${policy(['true'])}allowCommands: lint` }, ['node_modules/acme']],
+])('a pack cannot be allowed by %s', async ([, files, target]) => {
+  const { repo } = await project({ config: 'extends: [acme]', files: installed('acme', files), init: false });
+  const { exitCode, stderr } = await repo.review('policy', 'check', ...target);
+  expect(stderr).toContain("Only the repository's own config may allow commands");
+  expect(exitCode).toBe(2);
+});

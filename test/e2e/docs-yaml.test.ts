@@ -1,0 +1,67 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { PROJECT, sandbox } from '../support/index.ts';
+
+const pages = ['README.md', ...readdirSync(join(PROJECT, 'docs')).map((name) => `docs/${name}`)].filter(
+  (page) => page.endsWith('.md') && existsSync(join(PROJECT, page)),
+);
+
+function blocksOf(page) {
+  const text = readFileSync(join(PROJECT, page), 'utf8');
+  return [...text.matchAll(/^( *)```ya?ml\b.*\n([\s\S]*?)^ *```/gm)].map(({ 1: indent, 2: body, index }) => ({
+    place: `${page}:${text.slice(0, index).split('\n').length}`,
+    source: body.replace(new RegExp(`^${indent}`, 'gm'), ''),
+    // A first line such as `# lefthook.yml` names the file. Any other block is a config.
+    file: /^ *# *((?:[\w.@-]+\/)*[\w.-]*(?:\.ya?ml|\.lock|\.reviewrc))(?![\w/])/.exec(body)?.[1] ?? '.reviewrc.yaml',
+  }));
+}
+
+/** The prompts, notes and scripts that an example names. */
+function filesNamedBy(file, policy) {
+  const names = [
+    ...Object.values(policy?.reviewers ?? {}).flatMap(({ prompt, command = [] }) => [
+      prompt,
+      ...command.filter((arg) => /^[\w.][\w./-]*\.\w+$/.test(arg)),
+    ]),
+    ...Object.values(policy?.languages ?? {}).map(({ notes }) => notes),
+  ];
+  return Object.fromEntries(names.filter(Boolean).map((name) => [posix.join(posix.dirname(file), name), 'Text.\n']));
+}
+
+/** The command that loads such a file, if it is one of ours. */
+function commandFor(file) {
+  if (/\.test\.ya?ml$/.test(file)) return ['policy', 'test'];
+  if (/^\.reviewrc\.(lock|waivers\.yaml)$/.test(file)) return ['policy', 'check'];
+  return /(reviewrc[\w.]*|policy\.yaml)$/.test(file) ? ['policy', 'check', file] : undefined;
+}
+
+async function load({ file, source }) {
+  const value = parse(source);
+  const command = commandFor(file);
+  if (!command) return { exitCode: 0 };
+  const repo = sandbox().repository('work');
+  const isTestFile = command[1] === 'test';
+  repo.write({ ...filesNamedBy(file, value), [isTestFile ? '.reviewrc.test.yaml' : file]: source });
+  return repo.review(...(value?.tests && !isTestFile ? ['policy', 'test', file] : command));
+}
+
+const blocks = pages.flatMap(blocksOf);
+
+test.for(blocks.map((block) => [block.place, block.file, block]))('%s is a valid %s', async ([, , block]) => {
+  const { exitCode, all } = await load(block);
+  expect(exitCode, all).toBe(0);
+});
+
+test.for([
+  ['.reviewrc.yaml', 'trsut: low'],
+  ['acme/policy.yaml', 'rules: [{id: a, include: [nobody]}]'],
+  ['.reviewrc.yaml', 'tests: [{name: a, given: {}, expect: {includes: [legal]}}]'],
+  ['a.test.yaml', 'tests: [{name: a, given: {}, expect: {includes: [legal]}}]'],
+  ['.reviewrc.lock', 'version: 1\npacks: {a: {}}'],
+  ['.reviewrc.waivers.yaml', 'waivers: [{file: a.js}]'],
+])('a faulty %s would be noticed: %s', async ([file, source]) => {
+  expect(blocks.length).toBeGreaterThan(0);
+  expect((await load({ file, source })).exitCode).toBeGreaterThan(0);
+});

@@ -1,0 +1,241 @@
+import { chmodSync, cpSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import {
+  expectBlocked,
+  expectPassed,
+  HOOK,
+  RECORD,
+  seen,
+  snapshot,
+  succeeds,
+  uninitialised,
+} from '../support/gated.ts';
+import { EXECUTABLE, PROJECT, sandbox } from '../support/index.ts';
+
+const SCRIPT = `#!/bin/sh\n${RECORD}`;
+const link = (repo, target, name) => symlinkSync(target, join(repo.path, name));
+
+describe('a hook that was there', () => {
+  const RUNNING = {
+    'a script': (repo) => repo.write({ [HOOK]: SCRIPT }),
+    'a script without a first line, in Latin-1': (repo) => {
+      repo.write({ [HOOK]: Buffer.from(`# café\n${RECORD}`, 'latin1') });
+      chmodSync(join(repo.path, HOOK), 0o700);
+    },
+    'a link to a tracked file': (repo) => {
+      repo.commit('chore: hook', { 'tools/check': SCRIPT });
+      link(repo, '../../tools/check', HOOK);
+    },
+    'a link to a script that goes by its own name': (repo) => {
+      repo.write({ '.git/hooks/all': '#!/usr/bin/env bash\n"$(dirname "$0")/$(basename "$0").d/a" "$@"\n' });
+      repo.write({ [`${HOOK}.d/a`]: SCRIPT });
+      link(repo, 'all', HOOK);
+    },
+    'a script that does nothing when sourced': (repo) =>
+      repo.write({ [HOOK]: `#!/bin/bash\nme=$(basename "$0")\n[[ $BASH_SOURCE == "$0" ]] || return 0\n${RECORD}` }),
+    'a script in a linked hooks folder': (repo) => {
+      repo.commit('chore: hook', { 'hooks/pre-push': SCRIPT });
+      rmSync(join(repo.path, '.git/hooks'), { recursive: true });
+      link(repo, '../hooks', '.git/hooks');
+    },
+  };
+
+  test.each(Object.keys(RUNNING))('%s is restored by uninstall, and until then gets the refs', async (name) => {
+    const scene = await uninitialised();
+    const { box, repo } = scene;
+    RUNNING[name](repo);
+    repo.write({ '.git/hooks/commit-msg': '#!/bin/sh\n' });
+    const before = snapshot(repo);
+    await succeeds(repo.review('init'));
+    await succeeds(repo.review('uninstall'));
+    expect(snapshot(repo)).toEqual(before);
+
+    await succeeds(repo.review('init'));
+    const commit = await expectPassed(scene);
+    expect(seen(box)).toBe(`origin\nHEAD ${commit} refs/heads/feature ${'0'.repeat(40)}\n`);
+  });
+
+  test.each([
+    ['none', () => {}],
+    ['no hooks folder', (repo) => rmSync(join(repo.path, '.git/hooks'), { recursive: true })],
+    ['a dangling link', (repo) => link(repo, 'gone', HOOK)],
+    ['a script that is not executable', (repo) => repo.write({ [HOOK]: 'exit 1\n' })],
+  ])('%s: a second init changes nothing, and uninstall restores every file', async (_, arrange) => {
+    const { repo } = await uninitialised();
+    repo.git('rm', '--quiet', '.reviewrc.yaml');
+    repo.git('config', 'review.somethingElse', 'kept');
+    arrange(repo);
+    const before = snapshot(repo);
+    expect((await succeeds(repo.review('init', '--background'))).all).not.toContain('runs after');
+    const installed = snapshot(repo);
+    await succeeds(repo.review('init'));
+    expect(snapshot(repo)).toEqual(installed);
+    await succeeds(repo.push('origin', 'main:copy'));
+    await succeeds(repo.review('uninstall'));
+    expect(snapshot(repo)).toEqual(before);
+  });
+
+  test('does not run when review blocks', async () => {
+    const scene = await uninitialised();
+    scene.repo.write({ [HOOK]: SCRIPT });
+    await succeeds(scene.repo.review('init'));
+    await expectBlocked(scene);
+    expect(seen(scene.box)).toBeUndefined();
+  });
+
+  test.each([
+    ['by its exit status', '#!/bin/sh\nexit 1\n', {}],
+    ['by a flag in its first line', '#!/bin/sh -e\necho "$(basename "$0")"\nfalse\ntrue\n', {}],
+    ['when simple-git-hooks is switched off', '#!/bin/sh\nexit 1\n', { SKIP_SIMPLE_GIT_HOOKS: '1' }],
+  ])('still refuses a push %s', async (_, script, env) => {
+    const { repo, remote } = await uninitialised();
+    repo.write({ [HOOK]: script });
+    await succeeds(repo.review('init'));
+    expect((await repo.push({ env })).exitCode).toBe(1);
+    expect(remote.ref('feature')).toBeUndefined();
+  });
+
+  test('gets more refs than a pipe holds, shell syntax and all, and nothing for an empty push', async () => {
+    const { box, repo } = await uninitialised();
+    repo.write({ [HOOK]: SCRIPT });
+    await succeeds(repo.review('init'));
+    await succeeds(repo.push('origin', 'main'));
+    expect(seen(box)).toBe('origin\n');
+    const line = `(delete) ${'0'.repeat(40)} refs/heads/$(true)\`true\`$HOME'" ${repo.ref('main')}\n`;
+    await succeeds(repo.run(HOOK, 'origin', 'url', { input: line.repeat(2000) }));
+    expect(seen(box)).toBe(`origin\norigin\n${line.repeat(2000)}`);
+  });
+});
+
+describe('changes to the hook after init', () => {
+  test('added lines run, and outlive init and uninstall', async () => {
+    const scene = await uninitialised();
+    const { box, repo } = scene;
+    await succeeds(repo.review('init'));
+    repo.write({ [HOOK]: repo.read(HOOK) + RECORD });
+    await succeeds(repo.review('init'));
+    const commit = await expectPassed(scene);
+    expect(seen(box)).toContain(commit);
+    await succeeds(repo.review('uninstall'));
+    expect(repo.read(HOOK)).toContain(RECORD);
+    expect(repo.read(HOOK)).not.toContain('review');
+  });
+
+  test('added lines are saved when the earlier hook takes its place again', async () => {
+    const { repo } = await uninitialised();
+    repo.write({ [HOOK]: SCRIPT });
+    await succeeds(repo.review('init'));
+    repo.write({ [HOOK]: `${repo.read(HOOK)}make check\n` });
+    expect((await succeeds(repo.review('uninstall'))).all).toContain(`${HOOK}.saved-1`);
+    expect(repo.read(HOOK)).toBe(SCRIPT);
+    expect(repo.read(`${HOOK}.saved-1`)).toContain('make check');
+  });
+
+  test('a hook that replaced ours is chained in turn, and the first is saved', async () => {
+    const scene = await uninitialised();
+    const { box, repo } = scene;
+    repo.write({ [HOOK]: '#!/bin/sh\nexit 1\n' });
+    await succeeds(repo.review('init'));
+    repo.write({ [HOOK]: SCRIPT });
+    expect((await succeeds(repo.review('init'))).all).toContain('before-review.saved-1');
+    expect(repo.read(`${HOOK}.before-review.saved-1`)).toBe('#!/bin/sh\nexit 1\n');
+    const commit = await expectPassed(scene);
+    expect(seen(box)).toContain(commit);
+  });
+});
+
+describe('where the hooks are', () => {
+  test('paths may hold spaces, quotes and shell syntax, and node need not be on PATH', async () => {
+    const { box, remote } = await uninitialised();
+    const odd = `it's "a" $HOME \`true\` $& é`;
+    const installed = box.folder(`${odd} tool`);
+    for (const part of ['dist/review.cjs', 'dist/main.cjs', 'dist/policy.schema.json', 'policies'])
+      cpSync(join(PROJECT, part), join(installed.path, part), { recursive: true });
+    const repo = box.clone(remote, odd);
+    repo.write({ [HOOK]: SCRIPT });
+    for (const _ of [1, 2]) await succeeds(repo.run('node', join(installed.path, 'dist/review.cjs'), 'init'));
+    expect(repo.read(HOOK)).toContain('é tool');
+    box.link('review');
+    repo.git('config', '--unset', 'review.executable');
+    const commit = await expectPassed({ box, repo, remote });
+    expect(seen(box)).toContain(commit);
+    box.program('node', 'exit 127');
+    await succeeds(repo.push('origin', ':feature'));
+    expect(remote.ref('feature')).toBeUndefined();
+  });
+
+  test('init in a subfolder of one worktree gates the others, and uninstall works from there', async () => {
+    const scene = await uninitialised();
+    const { box, repo } = scene;
+    repo.git('worktree', 'add', '--quiet', '../other tree', '-b', 'other');
+    await succeeds(box.folder('other tree/deep').review('init'));
+    await expectBlocked(scene);
+    await expectBlocked({ ...scene, repo: box.folder('other tree') });
+    await succeeds(box.folder('other tree').review('uninstall'));
+    expect(repo.read(HOOK)).toBeUndefined();
+  });
+
+  test('a relative core.hooksPath gets a script that a teammate can use', async () => {
+    const { box, repo, remote } = await uninitialised({ '.githooks/pre-push': SCRIPT });
+    repo.git('config', 'core.hooksPath', '.githooks');
+    await succeeds(box.folder('work/deep').review('init', '--background'));
+    expect(repo.read('.githooks/pre-push')).not.toContain(EXECUTABLE);
+    repo.git('add', '--all');
+    repo.git('-c', 'core.hooksPath=none', 'commit', '--quiet', '-m', 'chore: review');
+    repo.git('push', '--quiet', '--no-verify', 'origin', 'HEAD:main');
+
+    const teammate = box.clone(remote, 'teammate', '--config', 'core.hooksPath=.githooks');
+    box.program('review', `echo "$2" >>"$HOME/hooks"; exec node '${EXECUTABLE}' "$@"`);
+    const commit = await expectPassed({ box, repo: teammate, remote });
+    expect(seen(box)).toContain(commit);
+    // They did not ask for a paid review after each commit.
+    expect(box.folder('home').read('hooks')).toBe('pre-push\n');
+
+    box.link('review');
+    teammate.commit('feat: more', { 'more.js': 'more\n' });
+    expect((await teammate.push('origin', 'HEAD:feature')).all).toContain('stakeholder-review is not installed');
+    expect(remote.ref('feature')).toBe(commit);
+  });
+
+  test('a global core.hooksPath gates only the repositories that asked, until the last one leaves', async () => {
+    const scene = await uninitialised();
+    const { box, repo, remote } = scene;
+    const hooks = box.folder('home/my hooks');
+    hooks.write({ 'pre-push': SCRIPT });
+    repo.git('config', '--global', 'core.hooksPath', '~/my hooks');
+    const before = snapshot(hooks);
+    const other = box.clone(remote, 'other');
+    await succeeds(repo.review('init'));
+
+    const commit = other.commit('feat: unreviewed', { 'a.js': 'a\n' });
+    await succeeds(other.push('origin', 'HEAD:other'));
+    expect([remote.ref('other'), box.called()]).toEqual([commit, []]);
+    expect(seen(box)).toContain(commit);
+
+    await succeeds(other.review('init'));
+    await succeeds(other.review('uninstall'));
+    await expectBlocked(scene);
+    await succeeds(repo.review('uninstall'));
+    expect(snapshot(hooks)).toEqual(before);
+  });
+
+  test('a global core.hooksPath inside a repository of dotfiles does not gate every repository', async () => {
+    const { box, repo, remote } = await uninitialised();
+    repo.git('config', '--global', 'core.hooksPath', '~/hooks');
+    await succeeds(box.repository('home').review('init'));
+    const commit = repo.commit('feat: unreviewed', { 'a.js': 'a\n' });
+    await succeeds(repo.push());
+    expect([remote.ref('feature'), box.called()]).toEqual([commit, []]);
+  });
+
+  test('a core.hooksPath that is a file is refused before anything is written', async () => {
+    const repo = sandbox().repository('new');
+    repo.write({ nothing: '' });
+    repo.git('config', 'core.hooksPath', 'nothing');
+    const before = snapshot(repo);
+    const { exitCode, stderr } = await repo.review('init');
+    expect([exitCode, snapshot(repo)]).toEqual([2, before]);
+    expect(stderr).toContain('git config --local --unset core.hooksPath');
+  });
+});

@@ -1,0 +1,107 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { publint } from 'publint';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { expectBlocked, expectPassed, HOOK, succeeds, uninitialised } from '../support/gated.ts';
+import { PROJECT } from '../support/index.ts';
+import { Sandbox } from '../support/sandbox.ts';
+import { findProgram } from '../support/tools.ts';
+
+const TIMEOUT = { timeout: 600_000 };
+
+const inProject = (program, ...args) => execFileSync(program, args, { cwd: PROJECT, encoding: 'utf8' }).trim();
+
+// All that npm needs to reach its registry and its cache. Nothing else gets these.
+const NPM_SETTINGS = {
+  npm_config_registry: inProject('npm', 'config', 'get', 'registry'),
+  npm_config_cache: inProject('npm', 'config', 'get', 'cache'),
+  npm_config_prefer_offline: 'true',
+  npm_config_audit: 'false',
+  npm_config_update_notifier: 'false',
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => /^(NODE_EXTRA_CA_CERTS|(https?|no)_proxy)$/i.test(name)),
+  ),
+};
+
+function npm(folder, ...args) {
+  folder.sandbox.link('npm', findProgram('npm'));
+  return succeeds(folder.run('npm', ...args, { env: NPM_SETTINGS }));
+}
+
+const origin = new Sandbox();
+const source = origin.repository('source');
+const from = { 'a git URL': `git+file://${source.path}` };
+let cleanInstall;
+
+beforeAll(async () => {
+  // With files that are not added yet, as the tracked ones may already import them.
+  const files = inProject('git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard').split('\0');
+  for (const name of files.filter((each) => each && existsSync(join(PROJECT, each))))
+    cpSync(join(PROJECT, name), join(source.path, name));
+  source.commit('chore: copy');
+  cleanInstall = await npm(source, 'ci', '--foreground-scripts');
+  from['a tarball'] = join(source.path, (await npm(source, 'pack', '--silent')).stdout);
+}, TIMEOUT.timeout);
+
+afterAll(() => origin.remove());
+
+describe('this project', () => {
+  test('npm ci builds it and installs no hook', async () => {
+    expect(readdirSync(join(source.path, '.git/hooks')).filter((name) => !name.endsWith('.sample'))).toEqual([]);
+    expect(JSON.parse(source.read('package.json'))).not.toHaveProperty('simple-git-hooks');
+    // An npm that does not know allowScripts runs that script, and shows its output only with --foreground-scripts.
+    if ((await source.run('npm', 'install-scripts', '--help')).exitCode === 0)
+      expect(cleanInstall.all).not.toContain('[ERROR]');
+    expect(source.git('ls-files', 'dist')).toBe('');
+    expect(source.read('dist/review.cjs')).toMatch(/^#!/);
+  });
+
+  test('the tarball holds only what runs, and publint has nothing to say', async () => {
+    const unpacked = origin.folder('unpacked');
+    const { stdout } = await succeeds(unpacked.run('tar', '-xvzf', from['a tarball']));
+    const RUNS = /^package\/(dist\/.*\.(cjs|json|txt)$|policies\/|package\.json|LICENSE|README|\.reviewrc\.example)/;
+    expect(stdout.split('\n').filter((name) => !RUNS.test(name))).toEqual([]);
+    expect((await publint({ pkgDir: join(unpacked.path, 'package'), pack: false })).messages).toEqual([]);
+  });
+});
+
+async function sceneWithoutReview(files) {
+  const scene = await uninitialised(files);
+  scene.box.link('review');
+  return scene;
+}
+
+describe.each(['a tarball', 'a git URL'])('from %s', (kind) => {
+  test('as a devDependency it gates pushes, and those of a teammate who installs', TIMEOUT, async () => {
+    const scene = await sceneWithoutReview({ 'package.json': '{"name": "app"}\n', '.gitignore': 'node_modules\n' });
+    const { box, repo, remote } = scene;
+    await npm(repo, 'install', '--save-dev', from[kind]);
+    expect(repo.read(HOOK)).toBeUndefined();
+    await succeeds(repo.run('node_modules/.bin/review', 'init'));
+    await expectBlocked(scene);
+    await expectPassed(scene);
+
+    const teammate = box.clone(remote, 'a teammate', '--branch', 'feature');
+    await npm(teammate, 'ci', '--omit=dev');
+    expect(teammate.read(HOOK)).toBeUndefined();
+    await npm(teammate, 'ci');
+    expect(teammate.git('status', '--porcelain')).toBe('');
+    await expectBlocked({ box, repo: teammate, remote });
+
+    teammate.git('worktree', 'add', '--quiet', '--detach', '../without packages');
+    await expectBlocked({ box, repo: box.folder('without packages'), remote });
+  });
+
+  test('globally it gates pushes, also after a second install', TIMEOUT, async () => {
+    const scene = await sceneWithoutReview();
+    const prefix = scene.box.folder('my prefix').path;
+    const install = (...flags) =>
+      npm(scene.box.folder('home'), 'install', '--global', '--prefix', prefix, ...flags, from[kind]);
+    await install();
+    await succeeds(scene.repo.run(join(prefix, 'bin/review'), 'init'));
+    await expectBlocked(scene);
+    await install('--allow-scripts=stakeholder-review');
+    await expectPassed(scene);
+  });
+});

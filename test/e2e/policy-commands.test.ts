@@ -1,0 +1,244 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import Ajv from 'ajv';
+import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { PROJECT, sandbox } from '../support/index.ts';
+import { succeed } from '../support/packs.ts';
+
+const BASE = 'extends: [review:base]\n';
+const policies = join(PROJECT, 'policies');
+const builtIn = readdirSync(policies, { recursive: true }).filter((name) => name.endsWith('.yaml'));
+const read = (name) => parse(readFileSync(join(policies, name), 'utf8'));
+
+function repoWith(config, files = {}) {
+  const repo = sandbox().repository('work');
+  repo.write({ '.reviewrc.yaml': config, ...files });
+  return repo;
+}
+
+test.for(builtIn.filter((name) => read(name).rules))('the cases of %s pass, and match its every rule', async (file) => {
+  const name = file.includes('/') ? join(policies, file) : `review:${file.replace('.yaml', '')}`;
+  const outsideAnyRepository = sandbox().folder('empty');
+  const output = await succeed(outsideAnyRepository, 'policy', 'test', name);
+  expect(output).toMatch(/^[1-9]\d* passed, 0 failed$/m);
+  expect(output).not.toContain('Rules that no case matched');
+  expect(await succeed(outsideAnyRepository, 'policy', 'check', name)).toContain(' 0 warnings');
+});
+
+test("the default policy's cases match every gate rule of review:base", () => {
+  const matched = read('default.test.yaml').tests.flatMap((each) => each.expect.matches ?? []);
+  expect(matched).toEqual(expect.arrayContaining(read('base.yaml').gate.map(({ id }) => id)));
+});
+
+describe('the JSON Schema', () => {
+  const schema = () => JSON.parse(readFileSync(join(PROJECT, 'dist/policy.schema.json'), 'utf8'));
+  const isValid = new Ajv().compile(schema());
+
+  test.for(builtIn)('accepts %s', (name) => {
+    isValid(read(name));
+    expect(isValid.errors).toBeNull();
+  });
+
+  test.for([
+    'trsut: low',
+    'trust: lwo',
+    'verify: {main: al}',
+    'claude: {timeout: 5}',
+    'rules: [{id: a, inclde: [legal]}]',
+    'rules: [{include: [legal]}]',
+    'rules: [{id: a, when: {anyfile: [a]}}]',
+    'rules: [{id: a, when: {lines: {match: a, sied: added}}}]',
+    'gate: [{id: a, when: {minFindings: {hihg: 1}}, outcome: block}]',
+    'reviewers: {a: {promt: a.md}}',
+    'locked: [rules]',
+    'tests: [{name: a, given: {file: [a]}, expect: {flags: []}}]',
+  ])('refuses %s', (typo) => {
+    expect(isValid(parse(typo))).toBe(false);
+  });
+});
+
+describe('policy check', () => {
+  const warnings = (text) => succeed(repoWith(BASE + text), 'policy', 'check');
+
+  test.for([
+    [
+      'rules: [{id: a, when: {anyFile: [x]}, include: ux}, {id: b, when: {anyFile: [x, y]}, exclude: ux}]',
+      '"b" matches too',
+    ],
+    ['rules: [{id: b, require: ux}, {id: a, when: {minFiles: 3}, exclude: ux}]', '"b" matches too'],
+    ['rules: [{id: a, include: ux}, {id: b, only: legal}]', '"b" matches too'],
+    ['rules: [{id: a, when: {anyFile: $none}, include: ux}]\npaths: {none: []}', '"anyFile" is empty'],
+    ['rules: [{id: a, when: {anyFile: x, noFile: x}, include: ux}]', 'rules out'],
+    ['gate: [{id: a, when: {minFindings: {critical: 2}}, outcome: warn}]', '"critical" blocks'],
+    ['rules: [{id: a, locked: true, require: ux}]', 'no blocking gate rule'],
+  ])('warns of %s', async ([text, reason]) => {
+    const output = await warnings(text);
+    for (const part of ['.reviewrc.yaml:2', 'The rule "a"', reason, '1 warning.']) expect(output).toContain(part);
+  });
+
+  test.for([
+    'rules: [{id: a, when: {anyFile: [x, y]}, include: ux}, {id: b, when: {anyFile: [x]}, exclude: ux}]',
+    'rules: [{id: a, when: {anyFile: [x]}, include: ux}, {id: b, when: {anyFile: [x, "!x/y"]}, exclude: ux}]',
+    'rules: [{id: a, include: [ux, legal]}, {id: b, exclude: ux}]',
+    'rules: [{id: a, when: {anyFile: x, lines: {match: k, net: true}}, include: ux}, {id: b, when: {lines: {match: k, net: true}}, exclude: ux}]',
+  ])('does not warn of %s', async (text) => {
+    expect(await warnings(text)).toContain('0 warnings');
+  });
+
+  test('takes the config over a policy.yaml of some other tool', async () => {
+    const repo = sandbox().repository('work');
+    repo.write({ 'package.json': '{"review": {}}', 'policy.yaml': 'kind: NetworkPolicy' });
+    expect(await succeed(repo, 'policy', 'check')).toContain('package.json is valid');
+  });
+});
+
+test('policy print gives YAML with the merged values, each line with its origin', async () => {
+  const pack = `extends: [review:default]
+verify: {main: all}
+patterns: {p: [a]}
+reviewers:
+  dba:
+    focus: "Two\\nlines: # here"
+    model: opus
+`;
+  const config = `extends: [./pack.yaml]
+verify: {"wip/**": none}
+patterns: {p: [$p, b]}
+reviewers: {dba: {model: haiku}}
+disable: [word-api]
+rules:
+  - id: always
+    override: true
+    require: [dba]
+`;
+  const repo = repoWith(config, { 'pack.yaml': pack, '.claude/cat/cat-config.json': '{"trust": "medium"}' });
+  const output = await succeed(repo, 'policy', 'print');
+  const printed = parse(output);
+  expect(printed.verify).toEqual({ '**': 'changed', main: 'all', 'wip/**': 'none' });
+  expect(printed.patterns).toMatchObject({ ...read('patterns.yaml').patterns, p: ['a', 'b'] });
+  expect(printed.reviewers.dba).toEqual({ focus: 'Two\nlines: # here', model: 'haiku' });
+  expect(printed.rules[0]).toEqual({ id: 'always', require: ['dba'] });
+  expect(printed.rules.map(({ id }) => id)).not.toContain('word-api');
+
+  const { lines } = await repo.json('policy print');
+  const originOf = (start) => lines.find(({ text }) => text.trim().startsWith(start)).origin;
+  expect(['main:', 'wip/', 'trust', 'focus: "Two', 'model: haiku', 'require: [dba]', 'maxLines'].map(originOf)).toEqual(
+    [
+      'pack.yaml:2',
+      '.reviewrc.yaml:2',
+      '.claude/cat/cat-config.json',
+      'pack.yaml:6',
+      '.reviewrc.yaml:4',
+      '.reviewrc.yaml:9',
+      'default',
+    ],
+  );
+  expect(lines.filter(({ text, origin }) => !origin && !text.endsWith(':'))).toEqual([]);
+});
+
+describe('policy test', () => {
+  const RULES = `${BASE}rules: [{id: ui, when: {anyFile: ui/}, include: ux}, {id: idle, when: {anyFile: x}, flag: f}]\n`;
+
+  test('fails each wrong case with its place and a trace, and lists the rules that none matched', async () => {
+    const wrong = [
+      ['', 'reviewers: [legal]', 'expected [legal], got [ux]'],
+      ['', 'includes: [legal]', 'legal was not picked'],
+      ['', 'excludes: [ux]', 'ux was picked'],
+      ['', 'excludes: [legl]', 'Did you mean "legal"?'],
+      ['', 'decidedBy: {ux: idle}', 'expected idle, got ui'],
+      ['', 'matches: [idle]', 'idle did not match'],
+      ['', 'misses: [ui]', 'ui matched'],
+      ['', 'misses: [idel]', 'Did you mean "idle"?'],
+      ['', 'flags: [f]', 'expected [f], got []'],
+      ['', 'skipped: [ux]', 'expected [ux], got []'],
+      ['reviews: {ux: {verdict: REJECT}}', 'status: APPROVED', 'got REJECTED'],
+      ['reviews: {secrity: {verdict: APPROVE}}', 'status: APPROVED', 'Did you mean "security"?'],
+      ['with: [salse]', 'includes: [ux]', 'Did you mean "sales"?'],
+    ];
+    const cases = wrong.map(([given, wanted]) => `- {name: c, given: {files: [ui/a], ${given}}, expect: {${wanted}}}`);
+    const { exitCode, stdout } = await repoWith(`${RULES}tests:\n${cases.join('\n')}`).review('policy', 'test');
+    const reports = stdout.split('✗ ').slice(1);
+    for (const [index, [, , message]] of wrong.entries()) {
+      for (const part of [`(.reviewrc.yaml:${index + 4})`, message, 'ui (.reviewrc.yaml:2): include; ui/a matches ui/'])
+        expect(reports[index]).toContain(part);
+    }
+    expect(stdout).toMatch(/Rules that no case matched\n\s+idle\s+\.reviewrc\.yaml:2\n\n0 passed, 13 failed/);
+    expect(exitCode).toBe(1);
+  });
+
+  test("runs a pack's cases once, against the whole pack and not what the config made of it", async () => {
+    const repo = repoWith('extends: [./pack]\nrules: [{id: ui, override: true, include: legal}]', {
+      'pack/policy.yaml': 'extends: [./first.yaml, ./parts/dba.yaml]\nrules: [{id: db, include: dba}]',
+      'pack/first.yaml': RULES,
+      'pack/parts/dba.yaml': 'reviewers: {dba: {prompt: ../dba.md}}',
+      'pack/dba.md': 'Role.',
+      'pack/routing.test.yaml': 'tests: [{name: c, given: {files: [ui/a, x]}, expect: {reviewers: [ux, dba]}}]',
+      'docker-compose.test.yml': 'services: {}',
+    });
+    expect(await succeed(repo, 'policy', 'test')).toMatch(/matched\n\s+ui\s+\.reviewrc\.yaml:2\n\n1 passed, 0 failed/);
+  });
+
+  test('does not pass with no cases', async () => {
+    const { exitCode, stderr } = await repoWith(RULES).review('policy', 'test');
+    expect([exitCode, stderr]).toEqual([2, expect.stringContaining('has no test cases')]);
+  });
+});
+
+describe('policy replay', () => {
+  const OLD = `${BASE}rules: [{id: ui, when: {anyFile: ui/}, include: ux}, {id: fixes, when: {type: bugfix}, include: tester}]`;
+  const NEW = `${BASE}rules: [{id: ui, when: {anyFile: ui/}, include: ux}, {id: evals, when: {lines: 'eval\\('}, include: security}]`;
+
+  function history() {
+    const repo = repoWith(OLD);
+    repo.commit('feat: start', { 'ui/a.js': 'a();\n' });
+    repo.git('checkout', '--quiet', '-b', 'side');
+    const fix = repo.commit('fix: mend\n\nReview-With: someone-who-left', { 'b.js': 'eval(b);\n' });
+    repo.git('checkout', '--quiet', 'main');
+    repo.git('merge', '--quiet', '--no-ff', '-m', 'Merge', 'side');
+    repo.commit('feat: more', { 'ui/c.js': 'c();\n' });
+    repo.write({ '.reviewrc.yaml': NEW, 'old.yaml': OLD, 'old/policy.yaml': OLD });
+    return { repo, fix };
+  }
+
+  test('counts who is picked and by which rule, without merges or a model', async () => {
+    const { repo } = history();
+    expect(await repo.json('policy replay')).toMatchObject({
+      commits: 3,
+      reviewers: { ux: { picked: 2, rules: { ui: 2 } }, security: { rules: { evals: 1 } }, legal: { picked: 0 } },
+    });
+    expect(await succeed(repo, 'policy', 'replay', '1')).toMatch(/The last 1 commit.*\n\s+ux\s+1 100%\s+ui 1/);
+    expect(repo.sandbox.called()).toEqual([]);
+  });
+
+  test.for(['HEAD', 'old.yaml', 'old'])('--against %s lists gains and losses', async (against) => {
+    const { repo, fix } = history();
+    expect((await repo.json('policy replay', '--against', against)).changes).toEqual([
+      {
+        commit: fix,
+        subject: 'fix: mend',
+        gains: [{ reviewer: 'security', rule: 'evals' }],
+        loses: [{ reviewer: 'tester', rule: 'fixes' }],
+      },
+    ]);
+  });
+
+  test('keeps each commit with its own diff over a long history', async () => {
+    const repo = repoWith(OLD);
+    const commit = (_, index) =>
+      `commit refs/heads/main\ncommitter T <t@example.com> ${index + 1} +0000\ndata 4\n${index % 7 ? 'feat' : 'fix:'}\n` +
+      `M 644 inline ${index % 7 ? 'lib' : 'ui'}/${index}\ndata 2\na\n\n`;
+    await repo.run('git', 'fast-import', { input: Array.from({ length: 250 }, commit).join('') });
+    repo.write({ '.reviewrc.yaml': `${BASE}rules: [{id: both, when: {anyFile: ui/, type: bugfix}, include: ux}]` });
+    expect(await repo.json('policy replay', '1000')).toMatchObject({ commits: 250, reviewers: { ux: { picked: 36 } } });
+  });
+
+  test.for([
+    [['0'], 'not a number of commits'],
+    [['--against', 'nowhere'], 'no commit "nowhere"'],
+    [['--against', './nowhere'], 'no policy at "./nowhere"'],
+  ])('refuses %j', async ([args, message]) => {
+    const { exitCode, stderr } = await history().repo.review('policy', 'replay', ...args);
+    expect([exitCode, stderr]).toEqual([2, expect.stringContaining(message)]);
+  });
+});

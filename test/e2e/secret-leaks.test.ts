@@ -1,0 +1,145 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { ONE_REVIEWER, reject, TOKEN } from '../support/index.ts';
+import { pushed, pushScene, unreviewedPush } from '../support/pushes.ts';
+
+const LINE = `const token = '${TOKEN}';\n`;
+const UTF16 = Buffer.from(`\uFEFF${LINE}`, 'utf16le');
+const UTF32 = Buffer.from(Uint32Array.from(`\uFEFF${LINE}`, (each) => each.codePointAt(0)).buffer);
+const pem = () => generateKeyPairSync('ec', { namedCurve: 'P-384' }).privateKey.export({ type: 'sec1', format: 'pem' });
+
+/** Nothing printed, stored or sent may hold the value, in any encoding. */
+function expectNoLeak({ box, repo }, printed, value = TOKEN) {
+  const store = join(repo.path, '.git/review');
+  const stored = readdirSync(store, { recursive: true })
+    .map((name) => [name, join(store, name)])
+    .filter(([, path]) => statSync(path).isFile())
+    .map(([name, path]) => [name, readFileSync(path, 'latin1').replaceAll('\0', '')]);
+  const places = [['printed', printed], ['sent', JSON.stringify(box.calls()).replaceAll('\\u0000', '')], ...stored];
+  expect(places.filter(([, text]) => text.includes(value)).map(([name]) => name)).toEqual([]);
+}
+
+async function expectBlocked(scene, place, value) {
+  const { box, repo, remote } = scene;
+  const before = remote.ref('feature');
+  const { all } = await repo.push();
+  expect(all).toContain('This looks like a secret');
+  expect(all).toContain(place);
+  expect([remote.ref('feature'), box.calls()]).toEqual([before, []]);
+  expectNoLeak(scene, all, value);
+}
+
+describe('a secret blocks the push, and nothing is sent', () => {
+  const inCommits =
+    (...steps) =>
+    (repo) => {
+      for (const files of steps) repo.commit('feat: step', files);
+    };
+  const binaryCode = Buffer.concat([Buffer.alloc(200), Buffer.from(`\n${LINE}`)]);
+
+  it.each([
+    ['added and removed again', inCommits({ 'a.js': LINE }, { 'a.js': null }), 'a.js:1'],
+    ['in ignored files', inCommits({ 'dist/a.min.js': LINE }), 'dist/a.min.js:1'],
+    ['in UTF-16', inCommits({ 'a.txt': UTF16 }, {}), 'a.txt:1'],
+    ['in code that looks binary', inCommits({ 'a.js': binaryCode }, {}), 'a.js:2'],
+    ['behind an attribute', inCommits({ '.gitattributes': '* binary\n', 'a.txt': LINE }, { 'a.txt': '' }), 'a.txt:1'],
+    ['in a commit message', (repo) => repo.commit(`feat: a\n\nUse ${TOKEN}`, { 'a.js': '' }), '(commit message):3'],
+    [
+      'in an untracked plan',
+      (repo) => [repo.commit('feat: a', { 'a.js': '' }), repo.write({ 'PLAN.md': LINE })],
+      'PLAN.md:1',
+    ],
+  ])('%s', async (_, arrange, place) => {
+    const scene = await pushScene();
+    arrange(scene.repo);
+    await expectBlocked(scene, place);
+  });
+
+  it('inside a merge, though not one that the merge brings from the remote', async () => {
+    const scene = await pushScene();
+    const { repo } = scene;
+    repo.commit('feat: old', { 'old.js': LINE });
+    unreviewedPush(repo, 'HEAD:main');
+    repo.git('reset', '--quiet', '--hard', 'main');
+    repo.commit('feat: a', { 'a.js': 'a\n' });
+    repo.git('merge', '--no-commit', 'origin/main');
+    repo.commit('Merge main', { 'a.js': `a\n${LINE}` });
+    repo.commit('fix: tidy', { 'a.js': 'a\n' });
+    await expectBlocked(scene, 'a.js:2');
+    expect((await repo.json('run')).aggregated_concerns.critical.map(({ file }) => file)).toEqual(['a.js']);
+  });
+
+  it('as a key that replaces another under the same header', async () => {
+    const scene = await pushScene({ files: { 'tls.pem': pem() } });
+    const key = pem();
+    scene.repo.commit('chore: rotate', { 'tls.pem': key });
+    await expectBlocked(scene, 'tls.pem:1', key.split('\n')[1]);
+  });
+
+  it.each([
+    ['verify: none', `${ONE_REVIEWER}verify: none`],
+    ['a rule that picks nobody', 'extends: [review:base]\nrules: [{id: nobody, only: []}]'],
+  ])('in a long history over the limit, under %s', async (_, config) => {
+    const scene = await pushScene({ config: `${config}\nlimits: {maxLines: 1}\n` });
+    const { repo } = scene;
+    await repo.run('sh', '-c', 'for i in $(seq 51); do git commit -q --allow-empty -m step; done');
+    repo.commit('feat: a', { 'a.js': `${LINE}more\n` });
+    repo.commit('feat: b', { 'a.js': 'one\ntwo\n' });
+    await expectBlocked(scene, 'a.js:1');
+  });
+});
+
+it.each(['low', 'high'])('a refusal for size under trust: %s scans no line, and leaks no value', async (trust) => {
+  const scene = await pushScene({ config: `extends: [review:default]\ntrust: ${trust}\nlimits: {maxLines: 1}\n` });
+  const { box, repo, remote } = scene;
+  repo.commit(`feat: auth by ${TOKEN}`, { 'src/a.js': `eval('${TOKEN}');\nmore();\n` });
+  const { all } = await repo.push();
+  expect(all).toContain('not scanned for secrets');
+  expect([remote.ref('feature'), box.calls()]).toEqual([undefined, []]);
+  expectNoLeak(scene, all + (await repo.review('run', '--json')).all);
+  // The refusal offers this way on, so it must scan.
+  expect((await repo.review('run', '--offline')).all).toContain('This looks like a secret');
+});
+
+it('no format of the report shows the value', async () => {
+  const scene = await pushScene();
+  scene.repo.commit(`feat: auth by ${TOKEN}`, { 'a.js': `eval('${TOKEN}');\n` });
+  const formats = ['json', 'sarif', 'markdown', 'github'].map((format) => ['run', '--format', format]);
+  for (const args of [...formats, ['explain', '--all', '--json'], ['show']]) {
+    const { all } = await scene.repo.review(...args);
+    expect(all).toContain('secret');
+    expectNoLeak(scene, all);
+  }
+});
+
+it('after an override the review goes on, with the value masked in the prompt, the view and the reply', async () => {
+  const scene = await pushScene();
+  const { box, repo, remote } = scene;
+  const tip = repo.commit(`feat: use ${TOKEN}`, { 'a.js': LINE, 'b.txt': UTF16, 'dist/c.js': LINE, 'd.txt': UTF32 });
+  box.claude({
+    '*': reject({ file: 'a.js', description: `It holds ${TOKEN}.` }),
+    read: ['a.js', 'b.txt', 'dist/c.js'],
+  });
+  const { all } = await repo.push({ env: { REVIEW_OVERRIDE: 'a test fixture' } });
+  expect(remote.ref('feature')).toBe(tip);
+  expect(box.calls()[0].system).toContain("+const token = '[masked:");
+  expect(box.calls()[0].files['dist/c.js']).toContain('[masked:');
+  expectNoLeak(scene, all);
+});
+
+it('taking out a secret that the remote has passes, and does not send it', async () => {
+  const scene = await pushScene({ files: { 'a.js': LINE } });
+  scene.repo.commit('fix: read the token from the environment', { 'a.js': 'const token = env.TOKEN;\n' });
+  const { prompt, all } = await pushed(scene.repo);
+  expect(prompt).toContain("-const token = '[masked:");
+  expectNoLeak(scene, all);
+});
+
+it('an untracked plan does not block a push that brings no commit', async () => {
+  const { repo, remote } = await pushScene();
+  repo.write({ 'PLAN.md': LINE });
+  await pushed(repo);
+  expect(remote.ref('feature')).toBe(repo.ref('main'));
+});

@@ -1,8 +1,0 @@
-import { execFileSync } from 'node:child_process';
-import { installTools } from './tools.js';
-
-export function setup() {
-  // Set it to run tests against the executable as it is, as when another run is using it.
-  if (!process.env.REVIEW_TEST_NO_BUILD) execFileSync(process.execPath, ['scripts/build.js'], { stdio: 'inherit' });
-  installTools();
-}

@@ -1,0 +1,196 @@
+import { execFileSync } from 'node:child_process';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
+import { findProgram } from './tools.ts';
+
+export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
+export const EXECUTABLE = join(PROJECT, 'dist', 'review.cjs');
+
+const STAND_IN = fileURLToPath(new URL('stand-in.cjs', import.meta.url));
+
+/** A folder in a sandbox, usually a git repository. */
+class Folder {
+  constructor(sandbox, path) {
+    this.sandbox = sandbox;
+    this.path = path;
+    mkdirSync(path, { recursive: true });
+  }
+
+  /** For setting a scene: it throws on failure and returns stdout. */
+  git(...args) {
+    return execFileSync('git', args, {
+      cwd: this.path,
+      env: this.sandbox.env,
+      encoding: 'utf8',
+      stdio: 'pipe',
+      maxBuffer: 1e9,
+    }).trim();
+  }
+
+  /** `null` deletes a file. */
+  write(files) {
+    for (const [name, content] of Object.entries(files)) {
+      const path = join(this.path, name);
+      mkdirSync(dirname(path), { recursive: true });
+      if (content === null) rmSync(path);
+      else writeFileSync(path, content, { mode: String(content).startsWith('#!') ? 0o755 : 0o644 });
+    }
+  }
+
+  read(name) {
+    return existsSync(join(this.path, name)) ? readFileSync(join(this.path, name), 'utf8') : undefined;
+  }
+
+  commit(message, files = {}) {
+    this.write(files);
+    this.git('add', '--all');
+    this.git('commit', '--quiet', '--allow-empty', '-m', message);
+    return this.git('rev-parse', 'HEAD');
+  }
+
+  /** Never throws. The result has exitCode, stdout, stderr and all. A last argument may hold execa's options. */
+  run(program, ...args) {
+    const { env, ...options } = typeof args.at(-1) === 'object' ? args.pop() : {};
+    const input = 'stdin' in options ? {} : { input: '' };
+    return execa(program, args, {
+      cwd: this.path,
+      extendEnv: false,
+      env: { ...this.sandbox.env, ...env },
+      reject: false,
+      all: true,
+      ...input,
+      ...options,
+    });
+  }
+
+  review(...args) {
+    return this.run(process.execPath, EXECUTABLE, ...args);
+  }
+
+  /** The parsed `--json` of a command, with its exit status as `exitCode`. */
+  async json(command, ...args) {
+    const { stdout, stderr, exitCode } = await this.review(...command.split(' '), '--json', ...args);
+    if (!stdout) throw new Error(`review ${command} printed no JSON: ${stderr}`);
+    return { ...JSON.parse(stdout), exitCode };
+  }
+
+  /** With no arguments, pushes the current branch to origin. */
+  push(...args) {
+    return this.run('git', 'push', ...(typeof args[0] === 'string' ? args : ['origin', 'HEAD', ...args]));
+  }
+
+  /** What a ref points at, or `undefined`. */
+  ref(name) {
+    return (
+      this.git('for-each-ref', '--format=%(objectname)', name.startsWith('refs/') ? name : `refs/heads/${name}`) ||
+      undefined
+    );
+  }
+}
+
+/** A temporary world whose environment is built from nothing, with a stand-in `claude` on its PATH. */
+export class Sandbox {
+  constructor() {
+    this.path = realpathSync(mkdtempSync(join(tmpdir(), 'sandbox-')));
+    const [bin, home, temporary, standIn] = ['bin', 'home', 'tmp', 'stand-in'].map((name) => this.folder(name).path);
+    this.env = {
+      PATH: [bin, ...['/usr/bin', '/bin'].filter((folder) => !existsSync(join(folder, 'claude')))].join(':'),
+      HOME: home,
+      TMPDIR: temporary,
+      STAND_IN: standIn,
+      GIT_CONFIG_NOSYSTEM: '1',
+      ANTHROPIC_API_KEY: 'dummy',
+    };
+    this.onRemove = [];
+    this.link('node', process.execPath);
+    this.link('git', findProgram('git'));
+    this.program('claude', `exec node '${STAND_IN}' "$@"`);
+    this.program('review', `exec node '${EXECUTABLE}' "$@"`);
+    this.folder('home').write({
+      '.gitconfig': '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n',
+    });
+    this.claude({});
+  }
+
+  folder(name) {
+    return new Folder(this, join(this.path, name));
+  }
+
+  repository(name, ...flags) {
+    const folder = this.folder(name);
+    folder.git('init', '--quiet', ...flags);
+    return folder;
+  }
+
+  clone(from, name, ...flags) {
+    this.folder('.').git('clone', '--quiet', ...flags, `file://${from.path}`, name);
+    return this.folder(name);
+  }
+
+  /** Puts a program on the PATH; with no target, takes it off. */
+  link(name, target) {
+    rmSync(join(this.path, 'bin', name), { force: true });
+    if (target) symlinkSync(target, join(this.path, 'bin', name));
+  }
+
+  program(name, shellScript) {
+    this.link(name);
+    this.folder('bin').write({ [name]: `#!/bin/sh\n${shellScript}\n` });
+  }
+
+  /** Scripts the stand-in by reviewer (or `*`, `fixer`, `confirm`), and forgets the calls so far. See stand-in.cjs. */
+  claude(script) {
+    this.folder('stand-in').write({ 'script.json': JSON.stringify(script) });
+    rmSync(join(this.env.STAND_IN, 'calls'), { recursive: true, force: true });
+    this.folder('stand-in/calls');
+  }
+
+  /** The stand-in's calls, oldest first: all, or one reviewer's. */
+  calls(who) {
+    const folder = join(this.env.STAND_IN, 'calls');
+    const calls = readdirSync(folder)
+      .sort()
+      .map((name) => JSON.parse(readFileSync(join(folder, name), 'utf8')));
+    return calls.filter((call) => !who || call.who === who);
+  }
+
+  /** Who was called, sorted. */
+  called() {
+    return this.calls()
+      .map(({ who }) => who)
+      .sort();
+  }
+
+  /**
+   * A clone with the hook installed, on a new branch `feature`; main, with `files` and `config`, is already on the remote.
+   */
+  async project({ config = 'extends: [review:default]\n', files = {}, init = true, flags = [] } = {}) {
+    const remote = this.repository('remote.git', '--bare', ...flags);
+    const repo = this.repository('work', ...flags);
+    repo.git('remote', 'add', 'origin', remote.path);
+    repo.commit('chore: start', { 'README.md': '# Project\n', '.reviewrc.yaml': config, ...files });
+    repo.git('push', '--quiet', '-u', 'origin', 'main');
+    repo.git('checkout', '--quiet', '-b', 'feature');
+    const installed = init && (await repo.review('init'));
+    if (installed && installed.exitCode !== 0) throw new Error(installed.all);
+    return { box: this, repo, remote };
+  }
+
+  remove() {
+    for (const release of this.onRemove) release();
+    rmSync(this.path, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
