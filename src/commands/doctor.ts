@@ -3,7 +3,7 @@ import { plural } from '../core/text/words.ts';
 import { type Problem, UserError } from '../core/user-error.ts';
 import { openRepository, type Repository, workingTree } from '../git/repository.ts';
 import { whyNotLive } from '../hooks/health.ts';
-import { findSite } from '../hooks/location.ts';
+import { findHookLocation } from '../hooks/location.ts';
 import { hookWarnings } from '../hooks/warnings.ts';
 import { loadPolicy } from '../policy/load.ts';
 import { CAUSE_TEXTS } from '../report/missing.ts';
@@ -27,8 +27,8 @@ const CHECKS: Record<string, (repository: Repository) => Promise<string>> = {
     return `valid, with ${plural(policy.rules.length, 'rule')} and ${plural(policy.reviewers.length, 'reviewer')}`;
   },
   async hook(repository) {
-    const site = await findSite(repository);
-    const problems = [(await whyNotLive(site)) ?? [], await hookWarnings(site)].flat();
+    const location = await findHookLocation(repository);
+    const problems = [(await whyNotLive(location)) ?? [], await hookWarnings(location)].flat();
     if (problems.length > 0) throw new UserError(...problems);
     return 'live';
   },

@@ -4,7 +4,7 @@ import { UserError, unlessUserError } from '../core/user-error.ts';
 import { openRepository, type Repository } from '../git/repository.ts';
 import { whyNotLive } from '../hooks/health.ts';
 import { installHook } from '../hooks/install.ts';
-import { findSite, shown, whyNoHooks } from '../hooks/location.ts';
+import { findHookLocation, shown, whyNoHooks } from '../hooks/location.ts';
 import { findManager } from '../hooks/managers.ts';
 import { addPrepareStep } from '../hooks/prepare-script.ts';
 import type { HookName } from '../hooks/script.ts';
@@ -28,9 +28,9 @@ const REACH_NOTES = {
 export async function init({ background, prepare }: { background?: boolean; prepare?: boolean }): Promise<number> {
   const repository = prepare ? await cloneToPrepare() : await openRepository();
   if (!repository) return 0;
-  const site = await findSite(repository);
-  const { root } = site;
-  const noHooks = whyNoHooks(site);
+  const location = await findHookLocation(repository);
+  const { root } = location;
+  const noHooks = whyNoHooks(location);
   if (noHooks) throw new UserError(noHooks);
   // `npm pack` runs prepare too, and scripts read the tarball's name from its stdout.
   const { print, say, style } = outputTo(prepare ? process.stderr : process.stdout);
@@ -48,17 +48,19 @@ export async function init({ background, prepare }: { background?: boolean; prep
   ];
   if (manager?.callsReview) done(`${manager.name} already calls review`);
   for (const hook of hooks) {
-    const { file, earlier, saved } = await installHook(site, hook);
-    done(`Installed the ${hook} hook in ${shown(site, file)}${REACH_NOTES[site.reach]}`);
+    const { file, earlier, saved } = await installHook(location, hook);
+    done(`Installed the ${hook} hook in ${shown(location, file)}${REACH_NOTES[location.reach]}`);
     if (earlier)
-      done(`Kept the earlier hook as ${shown(site, earlier)}${isExecutable(earlier) ? '; it runs after review' : ''}`);
-    if (saved) done(`Saved an older hook, which no longer runs, as ${shown(site, saved)}`);
+      done(
+        `Kept the earlier hook as ${shown(location, earlier)}${isExecutable(earlier) ? '; it runs after review' : ''}`,
+      );
+    if (saved) done(`Saved an older hook, which no longer runs, as ${shown(location, saved)}`);
   }
   const manifest = !prepare && addPrepareStep(root);
   if (manifest)
-    done(`Added a prepare script to ${shown(site, manifest)}, so that teammates get the hook when they install`);
+    done(`Added a prepare script to ${shown(location, manifest)}, so that teammates get the hook when they install`);
 
-  const fault = await whyNotLive(site);
+  const fault = await whyNotLive(location);
   if (fault) throw new UserError(fault);
   await loadPolicy({ root, store: repository.store });
   done('The hook is live and the policy is valid');
@@ -71,7 +73,7 @@ export async function init({ background, prepare }: { background?: boolean; prep
           hint: `${remedy} REVIEW_OFFLINE=1 pushes with the secret scan alone.`,
         },
       ];
-  print(problemsText([...(await hookWarnings(site)), ...noClaude], style, 'WARNING'));
+  print(problemsText([...(await hookWarnings(location)), ...noClaude], style, 'WARNING'));
   if (!prepare)
     say(
       '',

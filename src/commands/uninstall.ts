@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { openRepository } from '../git/repository.ts';
-import { findSite, hookFile, readScript, type Site, shown } from '../hooks/location.ts';
+import { findHookLocation, type HookLocation, hookFile, readScript, shown } from '../hooks/location.ts';
 import { findManager } from '../hooks/managers.ts';
 import { hasPrepareStep, removePrepareStep } from '../hooks/prepare-script.ts';
 import { restoreHooks } from '../hooks/restore.ts';
@@ -11,13 +11,15 @@ import { outputTo } from '../terminal/output.ts';
 
 export async function uninstall(): Promise<number> {
   const repository = await openRepository();
-  const site = await findSite(repository);
-  const { root } = site;
+  const location = await findHookLocation(repository);
+  const { root } = location;
   const { say } = outputTo(process.stdout);
-  for (const { file, saved } of await restoreHooks(site))
-    say(`Took review out of ${shown(site, file)}.${saved ? ` Your changes to it are in ${shown(site, saved)}.` : ''}`);
+  for (const { file, saved } of await restoreHooks(location))
+    say(
+      `Took review out of ${shown(location, file)}.${saved ? ` Your changes to it are in ${shown(location, saved)}.` : ''}`,
+    );
   const manifest = removePrepareStep(root);
-  if (manifest) say(`Took review out of the prepare script in ${shown(site, manifest)}.`);
+  if (manifest) say(`Took review out of the prepare script in ${shown(location, manifest)}.`);
 
   const config = readIfPresent(join(root, STARTER_FILE))?.toString();
   // Once it is edited or committed, it is the team's file.
@@ -25,19 +27,19 @@ export async function uninstall(): Promise<number> {
     remove(join(root, STARTER_FILE));
     say(`Removed the unedited ${STARTER_FILE}.`);
   }
-  const caller = remainingCaller(site);
+  const caller = remainingCaller(location);
   say(
     caller ? `${caller} still calls review: take that out by hand.` : 'Pushes from this repository are not reviewed.',
   );
   if (existsSync(repository.store))
-    say(`Run records and the cache stay in ${shown(site, repository.store)}, which you may delete.`);
+    say(`Run records and the cache stay in ${shown(location, repository.store)}, which you may delete.`);
   return 0;
 }
 
-function remainingCaller(site: Site): string | undefined {
-  const manager = findManager(site.root);
+function remainingCaller(location: HookLocation): string | undefined {
+  const manager = findManager(location.root);
   if (manager?.callsReview) return `The config of ${manager.name}`;
-  const file = hookFile(site, 'pre-push');
-  if (/^[^#\n]*\breview hook pre-push/m.test(readScript(file) ?? '')) return shown(site, file);
-  return hasPrepareStep(site.root) ? 'The prepare script' : undefined;
+  const file = hookFile(location, 'pre-push');
+  if (/^[^#\n]*\breview hook pre-push/m.test(readScript(file) ?? '')) return shown(location, file);
+  return hasPrepareStep(location.root) ? 'The prepare script' : undefined;
 }

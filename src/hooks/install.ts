@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { remove, rewriteFile } from '../system/files.ts';
 import { EXECUTABLE } from '../system/installation.ts';
 import { generateHook } from './generate.ts';
-import { hookFile, isOurs, isTaken, readScript, type Site, setAside } from './location.ts';
+import { type HookLocation, hookFile, isOurs, isTaken, readScript, setAside } from './location.ts';
 import {
   BACKGROUND_KEY,
   block,
@@ -30,19 +30,19 @@ export interface Installed {
 const asBytes = (text: string) => Buffer.from(text).toString('latin1');
 
 /** Puts review first in a hook, and keeps whatever was there. */
-export async function installHook(site: Site, hook: HookName): Promise<Installed> {
-  const { git } = site.repository;
+export async function installHook(location: HookLocation, hook: HookName): Promise<Installed> {
+  const { git } = location.repository;
   await git.bytes(['config', '--local', EXECUTABLE_KEY, EXECUTABLE]);
   if (hook === 'post-commit') await git.bytes(['config', '--local', BACKGROUND_KEY, 'true']);
-  if (site.reach === 'shared') recordUse(site, true);
-  return (site.huskyFolder ? addToHuskyScript : putInFront)(site, hook);
+  if (location.reach === 'shared') recordUse(location, true);
+  return (location.huskyFolder ? addToHuskyScript : putInFront)(location, hook);
 }
 
 /** Husky runs a script with sh whatever its first line says, so our lines can go into it. */
-function addToHuskyScript(site: Site, hook: HookName): Installed {
-  const file = hookFile(site, hook);
+function addToHuskyScript(location: HookLocation, hook: HookName): Installed {
+  const file = hookFile(location, hook);
   const before = readScript(file);
-  const lines = block(gateLines(hook, { optIn: site.reach === 'shared' }));
+  const lines = block(gateLines(hook, { optIn: location.reach === 'shared' }));
   const script = (before ?? NEW_HUSKY_SCRIPT)
     .replace(OUR_BLOCKS, '')
     .replace(/^(#!.*\r?\n)?(\. .*husky\.sh.*\r?\n)?/, (top) => top + lines);
@@ -50,14 +50,14 @@ function addToHuskyScript(site: Site, hook: HookName): Installed {
   return { file };
 }
 
-async function putInFront(site: Site, hook: HookName): Promise<Installed> {
-  const file = hookFile(site, hook);
+async function putInFront(location: HookLocation, hook: HookName): Promise<Installed> {
+  const file = hookFile(location, hook);
   const earlier = join(dirname(file), earlierName(hook));
   const displaces = isTaken(file) && !isOurs(file);
   const chain = chainLines(hook, readScript(displaces ? file : earlier));
   const launch = {
-    paths: site.reach === 'own' ? { node: process.execPath, executable: EXECUTABLE } : undefined,
-    optIn: site.reach === 'shared',
+    paths: location.reach === 'own' ? { node: process.execPath, executable: EXECUTABLE } : undefined,
+    optIn: location.reach === 'shared',
   };
   // The switch that skips simple-git-hooks must not skip the other hook too: git-lfs would upload nothing.
   const whenSkipped = block(['if [ "$SKIP_SIMPLE_GIT_HOOKS" = 1 ]; then', ...chain.map((line) => `  ${line}`), 'fi']);

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { PREPEND_SCRIPT } from 'simple-git-hooks/simple-git-hooks.js';
 import { remove, rewriteFile } from '../system/files.ts';
 import { NEW_HUSKY_SCRIPT } from './install.ts';
-import { isOurs, isTaken, readScript, type Site, setAside, whyNoHooks } from './location.ts';
+import { type HookLocation, isOurs, isTaken, readScript, setAside, whyNoHooks } from './location.ts';
 import { BACKGROUND_KEY, EXECUTABLE_KEY, earlierName, type HookName, hasOurLines, OUR_BLOCKS } from './script.ts';
 import { recordUse } from './shared-folder.ts';
 
@@ -17,10 +17,10 @@ export interface Restored {
   saved?: string;
 }
 
-export async function restoreHooks(site: Site): Promise<Restored[]> {
-  const { repository, root, folder, huskyFolder, reach } = site;
+export async function restoreHooks(location: HookLocation): Promise<Restored[]> {
+  const { repository, root, folder, huskyFolder, reach } = location;
   for (const key of [EXECUTABLE_KEY, BACKGROUND_KEY]) await repository.git.ask(['config', '--local', '--unset', key]);
-  const leavesFolder = whyNoHooks(site) || (reach === 'shared' && recordUse(site, false) > 0);
+  const leavesFolder = whyNoHooks(location) || (reach === 'shared' && recordUse(location, false) > 0);
   // core.hooksPath may have changed since.
   const folders = [
     join(repository.commonDir, 'hooks'),

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfPresent, remove, writeAtomically } from '../system/files.ts';
-import type { Site } from './location.ts';
+import type { HookLocation } from './location.ts';
 
 /** Keeps the list of repositories that use a shared hooks folder, so that the last to leave restores it. Returns its length. */
-export function recordUse({ folder, repository }: Site, isUsing: boolean): number {
+export function recordUse({ folder, repository }: HookLocation, isUsing: boolean): number {
   const file = join(folder, 'review-repositories');
   const listed = readIfPresent(file)?.toString().split('\n') ?? [];
   const others = listed.filter((user) => user !== repository.commonDir && existsSync(user));

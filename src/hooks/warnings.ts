@@ -1,17 +1,21 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Problem } from '../core/user-error.ts';
-import { hookFile, isOurs, isRelative, readScript, type Site, shown } from './location.ts';
+import { type HookLocation, hookFile, isOurs, isRelative, readScript, shown } from './location.ts';
 import { findManager } from './managers.ts';
 import { earlierName, OUR_BLOCKS } from './script.ts';
 
 /** Faults beside the hook itself. */
-export async function hookWarnings(site: Site): Promise<Problem[]> {
-  const found = await Promise.all([worktreesWithoutHook(site), managerWillDropHook(site), lfsUploadsNothing(site)]);
+export async function hookWarnings(location: HookLocation): Promise<Problem[]> {
+  const found = await Promise.all([
+    worktreesWithoutHook(location),
+    managerWillDropHook(location),
+    lfsUploadsNothing(location),
+  ]);
   return found.flat();
 }
 
-async function worktreesWithoutHook({ repository, root, setting }: Site): Promise<Problem[]> {
+async function worktreesWithoutHook({ repository, root, setting }: HookLocation): Promise<Problem[]> {
   if (!setting?.path || !isRelative(setting.path)) return [];
   const fields = (await repository.git.text(['worktree', 'list', '--porcelain', '-z'])).split('\0');
   return fields
@@ -24,7 +28,7 @@ async function worktreesWithoutHook({ repository, root, setting }: Site): Promis
     }));
 }
 
-function managerWillDropHook({ root, setting }: Site): Problem[] {
+function managerWillDropHook({ root, setting }: HookLocation): Problem[] {
   if (!setting && existsSync(join(root, '.husky')) && !isOurs(join(root, '.husky', 'pre-push'))) {
     return [
       {
@@ -43,12 +47,12 @@ function managerWillDropHook({ root, setting }: Site): Problem[] {
   ];
 }
 
-async function lfsUploadsNothing(site: Site): Promise<Problem[]> {
-  if (!(await site.repository.git.ask(['grep', '-l', '^[^#]*filter=lfs', '--', '*.gitattributes']))) return [];
-  const file = hookFile(site, 'pre-push');
-  const earlier = join(site.folder, earlierName('pre-push'));
+async function lfsUploadsNothing(location: HookLocation): Promise<Problem[]> {
+  if (!(await location.repository.git.ask(['grep', '-l', '^[^#]*filter=lfs', '--', '*.gitattributes']))) return [];
+  const file = hookFile(location, 'pre-push');
+  const earlier = join(location.folder, earlierName('pre-push'));
   // With no earlier hook, ours does the upload.
-  if (isOurs(file) && site.reach === 'own' && !existsSync(earlier)) return [];
+  if (isOurs(file) && location.reach === 'own' && !existsSync(earlier)) return [];
   const last = isOurs(file) && existsSync(earlier) ? earlier : file;
   const scripts = [file, earlier].map((each) => readScript(each)?.replace(OUR_BLOCKS, '')).join('\n');
   if (/^[^#\n]*(?<!\| *)\breview hook pre-push[\s\S]*lfs pre-push/m.test(scripts)) {
@@ -63,7 +67,7 @@ async function lfsUploadsNothing(site: Site): Promise<Problem[]> {
   return [
     {
       message: 'This repository uses git-lfs, but no pre-push hook uploads its files.',
-      hint: `Add \`git lfs pre-push "$@"\` to ${shown(site, last)}.`,
+      hint: `Add \`git lfs pre-push "$@"\` to ${shown(location, last)}.`,
     },
   ];
 }
