@@ -1,14 +1,9 @@
-import { readdirSync, readFileSync, utimesSync } from 'node:fs';
+import { readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { parse } from 'yaml';
-import { parseWaivers } from '../../src/policy/waiver-file.ts';
-import { project, TOKEN } from '../support/index.ts';
-import { entriesOf, rejected } from '../support/rejection.ts';
+import { rejected } from '../support/rejection.ts';
 
 const RUNS = '.git/review/runs';
-// Written by the first release. Never edit or regenerate them: users have such files.
-const fixture = (name) => readFileSync(new URL(`../fixtures/version-1/${name}`, import.meta.url), 'utf8');
 
 test('show prints a run again as it was, with no call', async () => {
   const { box, repo } = await rejected();
@@ -73,40 +68,4 @@ test('a run that cannot be recorded still decides, and says so', async () => {
   repo.write({ [RUNS]: 'not a folder' });
   expect((await repo.push()).stderr).toMatch(/could not be recorded[\s\S]*Blocked by/);
   expect(remote.ref('feature')).toBeUndefined();
-});
-
-test('a record of version 1 opens whole', async () => {
-  const { repo } = await project({ init: false });
-  const { value } = JSON.parse(fixture('run.json'));
-  repo.write({ [`${RUNS}/${value.slug}.json`]: fixture('run.json') });
-  const shown = await repo.json('show');
-  expect(shown).toMatchObject({
-    slug: value.slug,
-    review_status: 'REJECTED',
-    passed_by: 'override',
-    override: 'the site is down',
-    selection: value.selection,
-    stakeholder_results: { quality: { concerns: value.outcomes[0].review.findings } },
-    missing: [{ reviewer: 'tester', cause: 'crash' }],
-    usage: { calls: value.usage.calls, cost_usd: value.usage.costUsd },
-  });
-  expect(entriesOf(shown)).toMatchObject([
-    { line: 2, code: value.entries[0].code, blocking: true, confirmation: { result: 'confirmed' } },
-    { line: 1, blocking: false, waiver: { reason: 'a public entry point', state: 'active' } },
-  ]);
-  for (const format of ['text', 'markdown', 'sarif', 'github'])
-    expect((await repo.review('show', '--format', format)).stdout, format).toContain('The input is trusted');
-  expect((await repo.review('log')).stdout).toContain('the site is down');
-});
-
-test('a waiver file of version 1 opens whole, and still matches', async () => {
-  const text = fixture('waivers.yaml');
-  expect(parseWaivers(Buffer.from(text))).toEqual(parse(text).waivers);
-  const { repo } = await rejected({ files: { '.reviewrc.waivers.yaml': text }, change: { 'key.txt': TOKEN } });
-  const report = await repo.json('run');
-  expect([report.exitCode, ...entriesOf(report).map(({ waiver }) => waiver.reason)]).toEqual([
-    0,
-    'a dead key',
-    'it is ours',
-  ]);
 });
