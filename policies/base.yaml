@@ -169,6 +169,11 @@ languages:
   rust: { files: ["*.rs"], notes: languages/rust.md }
   cpp: { files: ["*.{c,h,cc,cpp,cxx,hh,hpp}"], notes: languages/cpp.md }
   csharp: { files: ["*.cs"], notes: languages/csharp.md }
+  ruby: { files: ["*.{rb,rake,erb,gemspec}", Rakefile], notes: languages/ruby.md }
+  php: { files: ["*.{php,phtml}"], notes: languages/php.md }
+  kotlin: { files: ["*.{kt,kts}"], notes: languages/kotlin.md }
+  shell: { files: ["*.{sh,bash,zsh}"], notes: languages/shell.md }
+  sql: { files: ["*.sql"], notes: languages/sql.md }
 
 gate:
   - { id: no-verdict, when: { anyVerdict: [MISSING] }, outcome: block }
