@@ -32,7 +32,8 @@ const main = await bundle('src/cli.ts', {
   // cosmiconfig would load it for a config written in TypeScript, which we never look for.
   external: ['typescript'],
   define: { 'import.meta.url': 'moduleUrl' },
-  alias: { '@secretlint/profiler': './scripts/no-profiler.js' },
+  // graceful-fs, which the lock library asks for, patches `fs` and `process` as it loads.
+  alias: { '@secretlint/profiler': './scripts/no-profiler.js', 'graceful-fs': 'node:fs' },
   // Names stay, so that a stack trace can be read.
   minifyWhitespace: true,
   minifySyntax: true,

@@ -18,7 +18,7 @@ export class Checkout {
     this.repository = repository;
     this.tree = join(folder, 'tree');
     this.git = new Git(this.tree, {
-      ...childEnvironment(),
+      ...childEnvironment(repository.env),
       GIT_DIR: gitDir,
       GIT_WORK_TREE: this.tree,
       GIT_OBJECT_DIRECTORY: join(repository.commonDir, 'objects'),

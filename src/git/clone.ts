@@ -9,9 +9,17 @@ import { Git, GitError, openRepository } from './repository.ts';
 
 const timeoutSeconds = 60;
 
+interface Fetch {
+  url: string;
+  ref: string;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  scratch: string;
+}
+
 /** Checks out `ref` of `url` under `scratch`, which is gone once `take` has returned. A relative URL starts at `cwd`. */
 export async function fetchSnapshot<T>(
-  { url, ref, cwd, scratch }: { url: string; ref: string; cwd: string; scratch: string },
+  { url, ref, cwd, env: inherited, scratch }: Fetch,
   take: (commit: string, tree: string) => T,
 ): Promise<T> {
   const cleanUp = onExit(() => remove(scratch));
@@ -19,7 +27,7 @@ export async function fetchSnapshot<T>(
     remove(scratch);
     mkdirSync(dirname(scratch), { recursive: true });
     // Config given in the environment stays: in CI that is where credentials for a private pack are.
-    const env = { ...childEnvironment(), ...environmentWithout(/^(?!GIT_CONFIG_)/) };
+    const env = { ...childEnvironment(inherited), ...environmentWithout(/^(?!GIT_CONFIG_)/, inherited) };
     const clone = join(scratch, 'clone');
     const command = ['-c', 'clone.defaultRemoteName=origin', 'clone', '--bare', '--quiet', '--no-local', '--template='];
     await new Git(cwd, env).bytes([...command, '--', url, clone], { timeoutSeconds });

@@ -56,7 +56,7 @@ async function lastFetchFrom(git: Git, url: string): Promise<RemoteState> {
 
 /** Asks the remote itself. `failed` says that it did not answer, and the last fetch had to do. */
 export async function currentState(git: Git, url: string): Promise<RemoteState & { failed?: boolean }> {
-  const given = process.env.REVIEW_REMOTE_SECONDS || String(DEFAULT_SECONDS);
+  const given = git.env.REVIEW_REMOTE_SECONDS || String(DEFAULT_SECONDS);
   if (!/^\d{1,4}(\.\d+)?$/.test(given)) {
     throw new UserError({
       message: `REVIEW_REMOTE_SECONDS is "${given}".`,

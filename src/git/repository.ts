@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { UserError } from '../core/user-error.ts';
 import { onExit } from '../system/cleanup.ts';
@@ -106,6 +107,9 @@ const gitNotFound = () => new UserError({ message: 'git is not on PATH.', hint: 
 
 export interface Repository {
   git: Git;
+  /** The folder and the environment that it was opened with. */
+  cwd: string;
+  env: NodeJS.ProcessEnv;
   /** The top of the working tree; a bare repository has none. */
   root: string | undefined;
   /** Shared by all worktrees. */
@@ -126,6 +130,8 @@ export async function openRepository(cwd = process.cwd(), inherited = process.en
     '--show-object-format',
     '--is-bare-repository',
   ];
+  if (!existsSync(cwd))
+    throw new UserError({ message: `There is no folder ${cwd}.`, hint: 'Name a folder in a git repository.' });
   const probe = new Git(cwd, env);
   const answer =
     (await probe.ask([...query, '--show-toplevel'])) ?? (await probe.text(query).catch(explainNoRepository));
@@ -145,6 +151,8 @@ export async function openRepository(cwd = process.cwd(), inherited = process.en
   });
   return {
     git,
+    cwd,
+    env: inherited,
     root,
     commonDir: resolve(commonDir),
     store,

@@ -15,6 +15,7 @@ import { locate, type Source } from './sources.ts';
 import { parseWaivers } from './waiver-file.ts';
 
 export interface PolicyOptions extends PackOptions, Pick<StackContext, 'editExtends'> {
+  env?: NodeJS.ProcessEnv;
   /** A pack or file to load in place of the repository's config. */
   target?: string | Source;
   requiredPacks?: string[];
@@ -42,7 +43,7 @@ export interface Compiled extends LoadedPolicy {
 /** YAML to a checked, merged policy. Any problem is an error: there is no falling back to the defaults. */
 export async function compilePolicy(options: PolicyOptions): Promise<Compiled> {
   const root = realpathSync.native(options.root);
-  const inputs = new Inputs();
+  const inputs = new Inputs(options.env);
   const read = (file: string) => inputs.probe('read', join(root, file));
   const pinned = options.pins ?? parsePins(read(LOCK_FILE));
   const { file: configFile, shadowed } = findConfig(root, inputs);

@@ -27,7 +27,7 @@ const PROBES = {
     return CONFIG_PLACES.flatMap((place) => names.filter((name) => name.toLowerCase() === place));
   },
   contentHash,
-  variable: (name: string) => process.env[name],
+  variable: (name: string, env: NodeJS.ProcessEnv) => env[name],
 };
 
 type Probes = typeof PROBES;
@@ -49,14 +49,19 @@ const fingerprint = (result: unknown) => (result === undefined ? 'absent' : dige
 /** Every look that the loader takes at the disk or the environment goes through here, so a loaded policy knows when it is out of date. */
 export class Inputs {
   readonly log: InputLog = [];
+  readonly env: NodeJS.ProcessEnv;
+
+  constructor(env = process.env) {
+    this.env = env;
+  }
 
   probe<Name extends keyof Probes>(name: Name, path: string): ReturnType<Probes[Name]> {
-    const result = PROBES[name](path);
+    const result = PROBES[name](path, this.env);
     const entry: InputLog[number] = [name, path, fingerprint(result)];
     if (!this.log.some((each) => each.every((part, index) => part === entry[index]))) this.log.push(entry);
     return result as ReturnType<Probes[Name]>;
   }
 }
 
-export const isUnchanged = (log: InputLog): boolean =>
-  log.every(([name, path, result]) => fingerprint(PROBES[name](path)) === result);
+export const isUnchanged = (log: InputLog, env = process.env): boolean =>
+  log.every(([name, path, result]) => fingerprint(PROBES[name](path, env)) === result);

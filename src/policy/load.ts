@@ -13,12 +13,12 @@ interface Remembered {
 
 /** Parsing and validating take longer than all the git calls of a push, so the result is kept until an input changes. */
 export async function loadPolicy(options: PolicyOptions): Promise<LoadedPolicy> {
-  const { root, store, requiredPacks = [], ...others } = options;
+  const { root, store, env, requiredPacks = [], ...others } = options;
   const isPlain = store && requiredPacks.length === 0 && !Object.values(others).some(Boolean);
   const file = isPlain ? join(store, 'policies', `${digest(root).slice(0, 16)}.json`) : undefined;
   const build = buildStamp();
   const remembered = file ? readStored<Remembered>(file) : undefined;
-  if (remembered?.build === build && isUnchanged(remembered.log)) return remembered.loaded;
+  if (remembered?.build === build && isUnchanged(remembered.log, env)) return remembered.loaded;
 
   const { compilePolicy } = await import('./compile.ts');
   const { policy, waivers, ownFiles, notices, inputs } = await compilePolicy(options);

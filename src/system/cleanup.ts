@@ -1,8 +1,9 @@
 import { constants } from 'node:os';
+import { onExit as onProcessExit } from 'signal-exit';
 
 const pending = new Set<() => void>();
 
-/** Has `cleanUp` run however the process ends. The returned function runs it now instead. */
+/** Has `cleanUp` run however the executable ends. The returned function runs it now instead. */
 export function onExit(cleanUp: () => void): () => void {
   pending.add(cleanUp);
   return () => {
@@ -10,8 +11,9 @@ export function onExit(cleanUp: () => void): () => void {
   };
 }
 
+/** Only the executable calls this: the library leaves the process and its signals to its host. */
 export function cleanUpOnExit(): void {
-  process.on('exit', () => {
+  onProcessExit((_, signal) => {
     // Newest first, so that a child is ended before the folder that it works in goes.
     for (const cleanUp of [...pending].reverse()) {
       try {
@@ -20,8 +22,6 @@ export function cleanUpOnExit(): void {
         // One failure must not keep the others from running.
       }
     }
+    if (signal) process.exit(128 + constants.signals[signal]);
   });
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    process.on(signal, () => process.exit(128 + constants.signals[signal]));
-  }
 }

@@ -1,16 +1,7 @@
-import {
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import { onExit } from './cleanup.ts';
 
 export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
@@ -31,27 +22,14 @@ export const listFolder = (path: string): string[] => ifPresent(() => readdirSyn
 
 export const remove = (path: string): void => rmSync(path, { recursive: true, force: true, maxRetries: 3 });
 
-/** A reader sees the old content or the new, never a part. */
+/** A reader sees the old content or the new, never a part. A file keeps its mode, and a link to it stays a link. */
 export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): void {
   mkdirSync(dirname(path), { recursive: true });
-  const draft = `${path}.${process.pid}.tmp`;
-  try {
-    writeFileSync(draft, content, { mode });
-    renameSync(draft, path);
-  } catch (error) {
-    remove(draft);
-    throw error;
-  }
+  // The library's own write takes a short write on a full disk for a success.
+  writeFileAtomic.sync(path, '', { mode, fsync: false, tmpfileCreated: (draft) => writeFileSync(draft, content) });
 }
 
-/** For a file of the user's: it keeps its mode, and a link to it stays a link. */
-export function rewriteFile(path: string, content: string | Uint8Array): void {
-  writeAtomically(
-    ifPresent(() => realpathSync(path)) ?? path,
-    content,
-    statSync(path, { throwIfNoEntry: false })?.mode,
-  );
-}
+export const rewriteFile = (path: string, content: string | Uint8Array): void => writeAtomically(path, content);
 
 /** A folder that is gone when the process ends. */
 export function temporaryFolder(): { path: string; remove: () => void } {

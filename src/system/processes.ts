@@ -9,10 +9,10 @@ export const IS_WINDOWS = process.platform === 'win32';
 const GIT_LOCATION =
   /^GIT_(DIR|COMMON_DIR|WORK_TREE|IMPLICIT_WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|GRAFT_FILE|SHALLOW_FILE|NAMESPACE|PREFIX|INTERNAL_SUPER_PREFIX|NO_REPLACE_OBJECTS|REPLACE_REF_BASE|CONFIG|CONFIG_PARAMETERS|CONFIG_COUNT|CONFIG_(KEY|VALUE)_\d+|\w+_PATHSPECS)$/;
 
-export const environmentWithout = (names: RegExp, env = process.env): NodeJS.ProcessEnv =>
+export const environmentWithout = (names: RegExp, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !names.test(name)));
 
-export const childEnvironment = (): NodeJS.ProcessEnv => environmentWithout(GIT_LOCATION);
+export const childEnvironment = (env = process.env): NodeJS.ProcessEnv => environmentWithout(GIT_LOCATION, env);
 
 export function isAlive(pid: number): boolean {
   if (!Number.isInteger(pid) || pid <= 0) return false;
@@ -35,8 +35,8 @@ export function killTree(pid: number | undefined): void {
 }
 
 /** Relative PATH entries are passed over: they would find programs in the code under review. */
-export function findExecutable(name: string): string | undefined {
-  const folders = /[\\/]/.test(name) ? ['.'] : (process.env.PATH ?? '').split(delimiter).filter(isAbsolute);
+export function findExecutable(name: string, env = process.env, cwd = process.cwd()): string | undefined {
+  const folders = /[\\/]/.test(name) ? [cwd] : (env.PATH ?? env.Path ?? '').split(delimiter).filter(isAbsolute);
   const extensions = IS_WINDOWS && !/\.(exe|cmd|bat)$/i.test(name) ? ['.exe', '.cmd', '.bat'] : [''];
   return folders
     .flatMap((folder) => extensions.map((extension) => resolve(folder, name + extension)))

@@ -45,25 +45,30 @@ export async function supervise(executable: string, args: string[], options: Sup
   signal.addEventListener('abort', stop);
   child.once('exit', kill);
 
-  let stdout = '';
   let stderr = '';
-  let unfinished = '';
-  child.stdout?.setEncoding('utf8').on('data', (chunk: string) => {
-    const lines = chunk.split('\n');
-    lines[0] = unfinished + lines[0];
-    unfinished = lines.pop() ?? '';
-    for (const line of lines) if (onLine(line)) stdout += `${line}\n`;
-    if (stdout.length + unfinished.length > MAX_OUTPUT) stop();
-  });
-  child.stderr?.setEncoding('utf8').on('data', (chunk: string) => {
+  child.stderr.setEncoding('utf8').on('data', (chunk: string) => {
     stderr = (stderr + chunk).slice(-4000);
   });
-  child.stdin?.end(input);
+  // Counted as it arrives, because a line that never ends would never reach `onLine`.
+  let held = 0;
+  child.stdout.on('data', (chunk: Buffer) => {
+    held += chunk.length;
+    if (held > MAX_OUTPUT) stop();
+  });
+  child.stdin.end(input);
 
+  let stdout = '';
+  try {
+    for await (const line of child) {
+      if (onLine(line)) stdout += `${line}\n`;
+      else held -= Buffer.byteLength(line) + 1;
+    }
+  } catch {
+    // The result tells how it ended.
+  }
   const result = await child;
   signal.removeEventListener('abort', stop);
   kill();
-  if (unfinished && onLine(unfinished)) stdout += unfinished;
   const how =
     result.exitCode === undefined
       ? (result.signal ?? result.code ?? 'could not start')

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { cpSync, existsSync, renameSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { UserError } from '../../core/user-error.ts';
@@ -124,8 +125,8 @@ export class Packs {
   /** Puts a revision on the shelf, in place of any altered copy. The pin is of what came, not of what was there. */
   private fetch(spec: string, ref: string): Promise<Pin> {
     const { root, untrustedTree: cwd = root } = this.options;
-    const scratch = join(this.shelf, `fetching-${process.pid}`);
-    return fetchSnapshot({ url: parseGitSpec(spec).url, ref, cwd, scratch }, (commit, tree) => {
+    const scratch = join(this.shelf, `fetching-${randomUUID()}`);
+    return fetchSnapshot({ url: parseGitSpec(spec).url, ref, cwd, env: this.inputs.env, scratch }, (commit, tree) => {
       const [folder, hash] = [join(this.shelf, commit), contentHash(tree)];
       if (existsSync(folder) && contentHash(folder) !== hash) remove(folder);
       moveUnlessThere(tree, folder);

@@ -1,0 +1,48 @@
+import { mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lockSync } from 'proper-lockfile';
+import { onExit } from './cleanup.ts';
+import { errorCode } from './files.ts';
+
+const POLL_MS = 50;
+const OPTIONS = {
+  realpath: false,
+  stale: 9000,
+  update: 1000,
+  // A holder that was suspended may find its lock taken over. Ending its review for that would help nobody.
+  onCompromised() {},
+};
+
+/** A lock is the folder `<path>.lock`, which its holder keeps touching. `path` itself need not exist. */
+function attempt(path: string): (() => void) | 'held' | 'unwritable' {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    const release = lockSync(path, OPTIONS);
+    return onExit(() => {
+      try {
+        release();
+      } catch {
+        // It was taken over, or its folder is gone.
+      }
+    });
+  } catch (error) {
+    return errorCode(error) === 'ELOCKED' ? 'held' : 'unwritable';
+  }
+}
+
+/** Resolves to the function that releases the lock, or to nothing if it is held or cannot be written. */
+export async function tryLock(path: string): Promise<(() => void) | undefined> {
+  const result = attempt(path);
+  return typeof result === 'function' ? result : undefined;
+}
+
+/** Waits while another holds the lock. The caller goes on without it if the signal aborts or it cannot be written. */
+export async function takeLock(path: string, signal?: AbortSignal): Promise<() => void> {
+  let result = attempt(path);
+  while (result === 'held' && !signal?.aborted) {
+    await sleep(POLL_MS);
+    result = attempt(path);
+  }
+  return typeof result === 'function' ? result : () => {};
+}
