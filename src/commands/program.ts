@@ -2,7 +2,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { description, version } from '../../package.json';
 import { splitNames } from '../core/selection/facts.ts';
 
-const FORMATS = ['text', 'json', 'sarif', 'markdown', 'github'];
+const FORMATS = ['text', 'json', 'sarif', 'markdown', 'github', 'gitlab'];
 
 function positiveInteger(value: string): number {
   if (!/^[1-9]\d*$/.test(value)) throw new InvalidArgumentError('It must be a whole number above 0.');

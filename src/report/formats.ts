@@ -1,6 +1,7 @@
 import { version } from '../../package.json';
 import type { Run } from '../core/run.ts';
 import { runAnnotations } from './github.ts';
+import { runCodeQuality } from './gitlab.ts';
 import { runJson, toJson } from './json.ts';
 import type { Style } from './layout.ts';
 import { runMarkdown } from './markdown.ts';
@@ -15,6 +16,7 @@ export const FORMATTERS = {
   sarif: (run: Run) => toJson(runSarif(run, version)),
   markdown: runMarkdown,
   github: runAnnotations,
+  gitlab: (run: Run) => toJson(runCodeQuality(run)),
 };
 
 export type Format = keyof typeof FORMATTERS;

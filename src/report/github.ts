@@ -1,9 +1,11 @@
 import { blockers, blockingEntries } from '../core/findings/gate.ts';
-import { type Entry, isLifted, reviewersOf } from '../core/findings/punch-list.ts';
+import { type Entry, reviewersOf } from '../core/findings/punch-list.ts';
 import { passage, type Run } from '../core/run.ts';
+import { openAnnotations } from './annotations.ts';
+import { ciSteps, stepLines } from './ci-steps.ts';
 import { printable } from './layout.ts';
 import { missingByCause } from './missing.ts';
-import { auditNote, describeTrigger, nobodyReadNote, passageNote, remarksOn, summaryLine } from './phrases.ts';
+import { auditNote, describeTrigger, nobodyReadNote, passageNote, summaryLine } from './phrases.ts';
 
 const escaped = (text: string, special: RegExp) => printable(text).replace(special, encodeURIComponent);
 
@@ -14,56 +16,42 @@ function command(level: string, properties: Record<string, string | number | nul
   return `::${level} ${given.join(',')}::${escaped(message, /[%\n]/g)}`;
 }
 
-/** An entry as plain text, for formats that attach it to a line. */
-export const entryMessage = (entry: Entry): string =>
-  [
-    ...entry.findings.map(({ reviewer, finding }) =>
-      `${reviewer}: ${finding.description} ${finding.recommendation}`.trim(),
-    ),
-    ...remarksOn(entry),
-  ].join('\n');
-
-/** Workflow commands, which GitHub Actions shows as annotations on the pull request. */
+/**
+ * Workflow commands, which GitHub Actions shows as annotations on the pull request.
+ * It shows only the first ten of each level, so the verdict comes first, and the findings last.
+ */
 export function runAnnotations(run: Run): string {
-  const blocking = blockingEntries(run.decision, run.entries);
-  const { status } = run.decision;
-  const closing = [
+  const isBlocked = !passage(run);
+  const blocking = isBlocked ? blockingEntries(run.decision, run.entries) : [];
+  const levelOf = (entry: Entry) => {
+    if (blocking.includes(entry)) return 'error';
+    return entry.severity === 'MEDIUM' ? 'notice' : 'warning';
+  };
+  const verdict = [
     auditNote(run),
     summaryLine(run),
     nobodyReadNote(run),
     passageNote(run),
     ...blockers(run.decision).map(describeTrigger),
     ...run.notices,
+    ...stepLines(ciSteps(run)),
   ];
   return [
-    ...run.entries.map((entry) => {
-      const level =
-        blocking.includes(entry) && !passage(run)
-          ? 'error'
-          : isLifted(entry) || entry.severity === 'MEDIUM'
-            ? 'notice'
-            : 'warning';
-      return command(
-        level,
-        {
-          file: entry.file,
-          line: entry.line,
-          title: `${entry.severity} ${entry.id} (${reviewersOf(entry).join(', ')})`,
-        },
-        entryMessage(entry),
-      );
-    }),
+    command(
+      isBlocked ? 'error' : 'notice',
+      { title: `Stakeholder review ${run.decision.status}` },
+      verdict.filter(Boolean).join('\n'),
+    ),
     ...missingByCause(run).map(({ reviewers, why, remedy }) =>
       command(
-        passage(run) ? 'warning' : 'error',
+        isBlocked ? 'error' : 'warning',
         { title: `No verdict from ${reviewers.join(', ')}` },
         `${why}. ${remedy}`,
       ),
     ),
-    command(
-      passage(run) ? 'notice' : 'error',
-      { title: `Stakeholder review ${status}` },
-      closing.filter(Boolean).join('\n'),
-    ),
+    ...openAnnotations(run).map(({ entry, message }) => {
+      const title = `${entry.severity} ${entry.id} (${reviewersOf(entry).join(', ')})`;
+      return command(levelOf(entry), { file: entry.file, line: entry.line, title }, message);
+    }),
   ].join('\n');
 }

@@ -1,7 +1,8 @@
-import { blockingEntries } from '../core/findings/gate.ts';
-import { type Entry, isLifted } from '../core/findings/punch-list.ts';
+import type { Entry } from '../core/findings/punch-list.ts';
 import type { Run } from '../core/run.ts';
 import { clipped } from '../core/text/words.ts';
+import { isSettled } from './annotations.ts';
+import { ciSteps, type Step } from './ci-steps.ts';
 import { defused, printable } from './layout.ts';
 import { missingLines } from './missing.ts';
 import {
@@ -42,18 +43,23 @@ function codeSpan(text: string): string {
   return `${ticks}${space}${printable(text).replaceAll('\n', ' ') || ' '}${space}${ticks}`;
 }
 
+function codeBlock(lines: string[]): string[] {
+  const ticks = '`'.repeat(Math.max(longestTicks(lines.join('\n')) + 1, 3));
+  return [ticks, ...lines.map(defused), ticks];
+}
+
+const stepText = ({ text, lines }: Step) => [plain(text), ...(lines.length > 0 ? codeBlock(lines) : [])].join('\n');
+
 function entryItem(entry: Entry, run: Run): string {
-  const isSettled = isLifted(entry) && blockingEntries(run.decision, [entry]).length === 0;
   const code =
     entry.code &&
     printable(entry.code)
       .split('\n')
       .slice(0, 8)
-      .map((line) => defused(line.slice(0, 300)));
-  const ticks = '`'.repeat(Math.max(longestTicks(entry.code ?? '') + 1, 3));
+      .map((line) => line.slice(0, 300));
   return [
-    `- [${isSettled ? 'x' : ' '}] **${entry.severity}** ${codeSpan(where(entry))} (${entry.id})`,
-    ...(code ? [ticks, ...code, ticks].map((line) => `  ${line}`) : []),
+    `- [${isSettled(entry, run) ? 'x' : ' '}] **${entry.severity}** ${codeSpan(where(entry))} (${entry.id})`,
+    ...(code ? codeBlock(code).map((line) => `  ${line}`) : []),
     ...entry.findings.map(({ reviewer, finding }) => `  - **${plain(reviewer)}:** ${plain(finding.description)}`),
     ...adviceOn(entry).map((text) => `  - **Fix:** ${plain(text)}`),
     ...remarksOn(entry).map((text) => `  - _${plain(text)}_`),
@@ -97,7 +103,9 @@ export function runMarkdown(run: Run): string {
       ['| Reviewer | Verdict | Summary | Picked because |', '| --- | --- | --- | --- |', ...verdicts].join('\n'),
     ...missingLines(run).map(plain),
   ];
+  const steps = ciSteps(run).map(stepText);
   const closing = [
+    ...(steps.length > 0 ? ['### Next', ...steps] : []),
     '### Coverage',
     list([...run.notices, ...(run.skipped ? [] : coverageLines(run, 50)), `${usageLine(run)} · ${run.slug}`]),
   ];

@@ -49,12 +49,12 @@ export const CAUSE_TEXTS: Record<Cause, { what: string; remedy: string }> = {
   },
 };
 
+/** The run's range, as `--diff` takes it. */
+export const rangeOf = ({ base, target }: Run): string =>
+  `${target.known.length > 0 ? base.slice(0, 12) : base}..${target.tip.slice(0, 12)}`;
+
 /** The range is spelt out, because once the push has gone a plain `review run` finds nothing to review. */
-export const remedyFor = (cause: Cause, { base, target }: Run): string =>
-  CAUSE_TEXTS[cause].remedy.replace(
-    '<range>',
-    `${target.known.length > 0 ? base.slice(0, 12) : base}..${target.tip.slice(0, 12)}`,
-  );
+export const remedyFor = (cause: Cause, run: Run): string => CAUSE_TEXTS[cause].remedy.replace('<range>', rangeOf(run));
 
 export const missingOf = ({ outcomes }: Run): Missing[] => outcomes.filter((outcome) => outcome.kind === 'missing');
 

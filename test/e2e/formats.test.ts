@@ -122,20 +122,50 @@ test.each([
     config: ONE_REVIEWER + gate,
     files: { 'src/app.js': CODE, '.reviewrc.waivers.yaml': waivers },
   });
-  expect('suppressions' in (await sarif()).results[0]).toBe(isSettled);
+  expect((await sarif()).results).toHaveLength(isSettled ? 0 : 1);
+  expect(JSON.parse(await report('gitlab'))).toHaveLength(isSettled ? 0 : 1);
   expect((await report('markdown')).includes('- [x]')).toBe(isSettled);
-  expect((await report('github')).startsWith('::notice')).toBe(isSettled);
+  expect((await report('github')).includes('file=src/app.js')).toBe(!isSettled);
+});
+
+test('GitLab gets each finding with its place, and an entry when nobody looked', async () => {
+  const findings = [finding('CRITICAL'), finding('MEDIUM', { line: 3, description: 'Logs too much.' })];
+  const { box, report } = await change({ script: reply('REJECT', ...findings) });
+  const issue = (severity, begin, words, name = 'review/finding') => ({
+    description: expect.stringContaining(words),
+    check_name: name,
+    fingerprint: expect.stringMatching(/^\w{32}/),
+    severity,
+    location: { path: 'src/app.js', lines: { begin } },
+  });
+  expect(JSON.parse(await report('gitlab'))).toEqual([
+    issue('blocker', 1, 'The input is trusted.'),
+    issue('minor', 3, 'Logs too much.'),
+  ]);
+  box.claude({ '*': { exit: 1, stdout: '' } });
+  expect(JSON.parse(await report('gitlab', '--fresh'))).toContainEqual(
+    issue('blocker', 1, 'No verdict from quality', 'review/verdict'),
+  );
+});
+
+test('the waivers that a report offers work in a clone that never saw the run, whatever text they hold', async () => {
+  const { repo, report } = await hostile();
+  const waivers = marked.lexer(await report('markdown', ...IN_CI)).findLast(({ type }) => type === 'code').text;
+  repo.commit('chore: waive', { '.reviewrc.waivers.yaml': waivers });
+  expect(await report('github', ...IN_CI, '--accept-waivers')).toMatch(/^::notice title=Stakeholder review/);
 });
 
 describe('GitHub', () => {
-  test('gets an annotation for each finding and the verdict, and the Markdown added to its summary', async () => {
+  test('gets the verdict first, then an annotation for each finding, and the Markdown added to its summary', async () => {
     const { box, report } = await change();
     const home = box.folder('home');
     home.write({ 'summary.md': 'Earlier.\n' });
     const lines = (await report('github', { env: { GITHUB_STEP_SUMMARY: join(home.path, 'summary.md') } })).split('\n');
     expect(lines).toEqual([
+      expect.stringMatching(
+        /^::error title=Stakeholder review REJECTED::Quality: REJECT.*%0Areview fix%0A.*%0Awaivers:/,
+      ),
       expect.stringMatching(/^::error file=src\/app.js,line=1,title=CRITICAL \w{8} \(quality\)::quality: The input is/),
-      expect.stringMatching(/^::error title=Stakeholder review REJECTED::Quality: REJECT/),
     ]);
     expect(home.read('summary.md')).toMatch(/^Earlier.\n## ✗ Stakeholder review: REJECTED/);
   });
@@ -154,7 +184,7 @@ describe('GitHub', () => {
       expect(commands, format).toHaveLength(format === 'github' ? 3 : 0);
       for (const banned of ['\x1b', '\u202e', '##[']) expect(stdout + stderr, format).not.toContain(banned);
       if (format !== 'github') continue;
-      const [, file] = /^::error file=([^,:]+),line=1,title=[^,:]+::/.exec(commands[0]);
+      const [, file] = /^::error file=([^,:]+),line=1,title=[^,:]+::/.exec(commands[1]);
       expect(decodeURIComponent(file)).toBe(ODD_FILE);
     }
   });
@@ -167,7 +197,7 @@ describe('Markdown', () => {
     const count = (name) => tags.filter((tag) => tag === name).length;
     const OURS = 'h2 h3 ul li table thead tbody tr th td input strong em code pre p'.split(' ');
     expect(tags.filter((tag) => !OURS.includes(tag))).toEqual([]);
-    expect(['h2', 'h3', 'td', 'input', 'pre'].map(count)).toEqual([1, 2, 4, 2, 1]);
+    expect(['h2', 'h3', 'td', 'input', 'pre'].map(count)).toEqual([1, 3, 4, 2, 3]);
     const prose = marked.parse(markdown).replace(/<code[\s\S]*?<\/code>/g, '');
     expect(prose).toContain('&lt;img src=x onerror=alert(1)&gt;');
     expect(prose).not.toMatch(/@everyone|#12/);

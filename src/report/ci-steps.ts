@@ -1,0 +1,53 @@
+import { blockers, blockingEntries } from '../core/findings/gate.ts';
+import { type Entry, isSecret } from '../core/findings/punch-list.ts';
+import { WAIVER_FILE, waiverSubject } from '../core/findings/waivers.ts';
+import { isFixable, passage, type Run } from '../core/run.ts';
+import { toJson } from './json.ts';
+import { rangeOf } from './missing.ts';
+
+/** A sentence, and the lines to copy that it introduces. */
+export interface Step {
+  text: string;
+  lines: string[];
+}
+
+/** The waivers have to leave room for the findings in a comment. */
+const MAX_WAIVER_CHARACTERS = 10_000;
+
+/** The ways on from a run that was blocked on another machine. The reader's clone has no record of it, so each step is complete. */
+export function ciSteps(run: Run): Step[] {
+  if (passage(run)) return [];
+  const entries = blockingEntries(run.decision, run.entries);
+  const waivableIds = blockers(run.decision).flatMap(({ waivable, entries }) => (waivable ? entries : []));
+  let length = 0;
+  const waivers = entries
+    .filter(({ id }) => waivableIds.includes(id))
+    .map(waiverLines)
+    .filter((lines) => {
+      length += lines.join('\n').length;
+      return length <= MAX_WAIVER_CHARACTERS;
+    });
+  const steps = [
+    entries.some(isSecret) && { text: 'Take the secret out of the commits, and push again.', lines: [] },
+    isFixable(run) && {
+      text: 'Mend the findings and push again. To have claude mend them, run this in your clone:',
+      lines: [`review run --diff ${rangeOf(run)}`, 'review fix'],
+    },
+    waivers.length > 0 && {
+      text: `To waive a wrong finding, add its lines to ${WAIVER_FILE} with your reason, and push. A maintainer then has to accept the waiver (--accept-waivers).`,
+      lines: ['waivers:', ...waivers.flat()],
+    },
+  ];
+  return steps.filter((step) => step !== false);
+}
+
+/** JSON strings are YAML too, and keep any text on one line. */
+function waiverLines({ id, findings: [lead] }: Entry): string[] {
+  if (!lead) return [];
+  const { file, severity, quote, secret, description } = waiverSubject(lead);
+  const subject = secret ? { secret } : quote ? { quote } : { description };
+  const fields = Object.entries({ ...subject, severity, reason: 'why' });
+  return [`  - file: ${toJson(file)} # ${id}`, ...fields.map(([key, value]) => `    ${key}: ${toJson(value)}`)];
+}
+
+export const stepLines = (steps: Step[]): string[] => steps.flatMap(({ text, lines }) => [text, ...lines]);

@@ -1,0 +1,35 @@
+import { blockers, blockingEntries } from '../core/findings/gate.ts';
+import { passage, type Run } from '../core/run.ts';
+import { digest } from '../core/text/digest.ts';
+import { openAnnotations } from './annotations.ts';
+import { printable } from './layout.ts';
+import { missingLines } from './missing.ts';
+import { auditNote, describeTrigger } from './phrases.ts';
+
+const SEVERITIES = { CRITICAL: 'critical', HIGH: 'major', MEDIUM: 'minor' };
+
+/** GitLab's Code Quality report. */
+export function runCodeQuality(run: Run) {
+  const blocking = passage(run) ? [] : blockingEntries(run.decision, run.entries);
+  const findings = openAnnotations(run).map(({ entry, check, path, line, message, fingerprint }) => ({
+    description: printable(`${message} (${entry.id})`),
+    check_name: check,
+    fingerprint,
+    severity: blocking.includes(entry) ? 'blocker' : SEVERITIES[entry.severity],
+    location: { path, lines: { begin: line } },
+  }));
+  // The format has only findings, and an empty list would read as a clean review. So these become findings too.
+  const withoutFinding = blockers(run.decision).filter(({ entries }) => entries.length === 0);
+  const remarks = [auditNote(run) ?? [], missingLines(run), withoutFinding.map(describeTrigger)].flat();
+  const [firstFile = '.'] = [...run.coverage.unreviewed, ...run.coverage.reviewed];
+  return [
+    ...remarks.map((text) => ({
+      description: printable(text),
+      check_name: 'review/verdict',
+      fingerprint: digest(text).slice(0, 32),
+      severity: passage(run) ? 'info' : 'blocker',
+      location: { path: firstFile, lines: { begin: 1 } },
+    })),
+    ...findings,
+  ];
+}
