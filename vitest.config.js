@@ -1,16 +1,20 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
+// A worker keeps its modules from one file to the next, so a test must leave the globals as it found them.
+const isolate = false;
+
 export default defineConfig({
   test: {
     // The default leaves a core idle, and the end-to-end tests spend much of their time waiting for other processes.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
+      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], isolate, testTimeout: 60_000 } },
       {
         test: {
           name: 'e2e',
           include: ['test/e2e/**/*.test.ts'],
+          isolate,
           globalSetup: 'test/support/global-setup.ts',
           // Most of these start git and the built executable many times over.
           testTimeout: 120_000,

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import {
+  appendFileSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
@@ -20,6 +21,22 @@ export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 export const EXECUTABLE = join(PROJECT, 'dist', 'review.cjs');
 
 const STAND_IN = fileURLToPath(new URL('stand-in.cjs', import.meta.url));
+
+// No housekeeping and no flushing to disk: they cost time, and a sandbox does not last.
+const GIT_CONFIG = `[user]
+name = Test
+email = test@example.com
+[init]
+defaultBranch = main
+[gc]
+auto = 0
+[maintenance]
+auto = false
+[receive]
+autogc = false
+[core]
+fsync = none
+`;
 
 /** A folder in a sandbox, usually a git repository. */
 class Folder {
@@ -117,11 +134,10 @@ export class Sandbox {
     this.onRemove = [];
     this.link('node', process.execPath);
     this.link('git', findProgram('git'));
-    this.program('claude', `exec node '${STAND_IN}' "$@"`);
+    // The shell gives the version, which saves starting node once more in nearly every test.
+    this.program('claude', `[ "$1" = --version ] && exec /bin/cat '${standIn}/version'\nexec node '${STAND_IN}' "$@"`);
     this.program('review', `exec node '${EXECUTABLE}' "$@"`);
-    this.folder('home').write({
-      '.gitconfig': '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n',
-    });
+    this.folder('home').write({ '.gitconfig': GIT_CONFIG });
     this.claude({});
   }
 
@@ -153,7 +169,10 @@ export class Sandbox {
 
   /** Scripts the stand-in by reviewer (or `*`, `fixer`, `confirm`), and forgets the calls so far. See stand-in.cjs. */
   claude(script) {
-    this.folder('stand-in').write({ 'script.json': JSON.stringify(script) });
+    this.folder('stand-in').write({
+      'script.json': JSON.stringify(script),
+      version: `${script.version ?? '2.1.358'} (Claude Code)\n`,
+    });
     rmSync(join(this.env.STAND_IN, 'calls'), { recursive: true, force: true });
     this.folder('stand-in/calls');
   }
@@ -176,21 +195,42 @@ export class Sandbox {
 
   /**
    * A clone with the hook installed, on a new branch `feature`; main, with `files` and `config`, is already on the remote.
+   * The hook is a copy of what `review init` wrote in a plain project, so a test about `init` runs it itself.
    */
   async project({ config = 'extends: [review:default]\n', files = {}, init = true, flags = [] } = {}) {
-    const remote = this.repository('remote.git', '--bare', ...flags);
+    const remote = this.repository('remote.git', '--bare', '--template=', ...flags);
     const repo = this.repository('work', ...flags);
     repo.git('remote', 'add', 'origin', remote.path);
     repo.commit('chore: start', { 'README.md': '# Project\n', '.reviewrc.yaml': config, ...files });
     repo.git('push', '--quiet', '-u', 'origin', 'main');
     repo.git('checkout', '--quiet', '-b', 'feature');
-    const installed = init && (await repo.review('init'));
-    if (installed && installed.exitCode !== 0) throw new Error(installed.all);
+    if (init) {
+      installed ??= runInit();
+      const { hook, settings } = await installed;
+      repo.write({ '.git/hooks/pre-push': hook });
+      appendFileSync(join(repo.path, '.git/config'), settings);
+    }
     return { box: this, repo, remote };
   }
 
   remove() {
     for (const release of this.onRemove) release();
     rmSync(this.path, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+let installed;
+
+/** What `review init` adds to a git directory. Running it for each project would take as long as a push. */
+async function runInit() {
+  const box = new Sandbox();
+  try {
+    const repo = box.repository('work');
+    const before = repo.read('.git/config');
+    const { exitCode, all } = await repo.review('init');
+    if (exitCode !== 0) throw new Error(all);
+    return { hook: repo.read('.git/hooks/pre-push'), settings: repo.read('.git/config').slice(before.length) };
+  } finally {
+    box.remove();
   }
 }

@@ -8,10 +8,6 @@ const args = process.argv.slice(2);
 const emit = (event) => fs.writeSync(1, `${JSON.stringify(event)}\n`);
 const sleep = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 
-if (args[0] === '--version') {
-  console.log(`${script.version ?? '2.1.358'} (Claude Code)`);
-  process.exit(0);
-}
 if (args[0] === 'auth') {
   emit({ loggedIn: script.loggedIn ?? true });
   process.exit(script.loggedIn === false ? 1 : 0);
