@@ -2,12 +2,13 @@ import { didYouMean, UserError, unlessUserError } from '../core/user-error.ts';
 import { openRepository, workingTree } from '../git/repository.ts';
 import { compilePolicy } from '../policy/compile.ts';
 import { loadPolicy } from '../policy/load.ts';
+import { isSamePack } from '../policy/packs/git-spec.ts';
 import { describePin, LOCK_FILE, type Pins, readPins, writePins } from '../policy/packs/lock-file.ts';
-import { isSamePack } from '../policy/packs/packs.ts';
 import { outputTo } from '../terminal/output.ts';
 import { formerPin, isSamePin, showChanges } from './pack-changes.ts';
+import { checkPins } from './pack-check.ts';
 
-export async function packUpdate(named: string | undefined): Promise<number> {
+export async function packUpdate(named: string | undefined, { check }: { check?: boolean }): Promise<number> {
   const repository = await openRepository();
   const location = { root: workingTree(repository), store: repository.store };
   // Updating is also how a lock file is mended, so it does not have to load.
@@ -22,6 +23,7 @@ export async function packUpdate(named: string | undefined): Promise<number> {
 
   const output = outputTo(process.stdout);
   if (used.length === 0) output.say('The policy uses no npm or git pack.');
+  if (check) return checkPins(repository, pinned, new Map([...now.pins].filter(([spec]) => isWanted(spec))));
   for (const [spec, pin] of now.pins) {
     const former = formerPin(pinned, spec);
     const way = isSamePin(former, pin) ? 'up to date at' : `${former ? describePin(former) : 'not pinned'} →`;

@@ -1,63 +1,47 @@
-import { describeOrigin, type GateRule, type Rule } from '../core/policy.ts';
+import { describeOrigin } from '../core/policy.ts';
 import type { Explanation } from '../core/selection/explanation.ts';
-import { UserError } from '../core/user-error.ts';
-import { compilePolicy } from '../policy/compile.ts';
-import { runCase } from '../policy/tools/run-case.ts';
-import { casesOf } from '../policy/tools/test-cases.ts';
-import { type Row, table } from '../report/layout.ts';
+import { runTests, type TestResults } from '../policy/tools/run-tests.ts';
+import { toJson } from '../report/json.ts';
+import { BLANK, type Row, type Style, table } from '../report/layout.ts';
 import { outputTo } from '../terminal/output.ts';
 import { policyLocation } from './policy-location.ts';
 
-export async function policyTest(named: string | undefined): Promise<number> {
-  const location = await policyLocation(named);
-  const whole = await compilePolicy(location);
-  const top = whole.layers.at(-1);
-  const { say, style } = outputTo(process.stdout);
-  const { dim, green, red, yellow } = style.colors;
-  const matched = new Set<string>();
-  const counts = { passed: 0, failed: 0 };
+export async function policyTest(named: string | undefined, { json }: { json?: boolean }): Promise<number> {
+  const results = await runTests(await policyLocation(named));
+  const failed = results.cases.filter(({ failures }) => failures.length > 0).length;
+  const passed = results.cases.length - failed;
+  const { print, say, style } = outputTo(process.stdout);
+  if (json) print([toJson({ schema_version: 1, passed, failed, ...resultsJson(results) })]);
+  else say(...resultRows(results, style), '', `${passed} passed, ${failed} failed`);
+  return failed > 0 ? 1 : 0;
+}
 
-  for (const layer of whole.layers.filter((each) => each === top || each.kind !== 'built-in')) {
-    const cases = casesOf(layer, whole.layers);
-    if (cases.length === 0) continue;
-    // A pack's cases describe the pack, not what a repository has added to it.
-    const { policy } = layer === top ? whole : await compilePolicy({ ...location, target: layer, pins: whole.pins });
-    for (const test of cases) {
-      const { failures, explanation, matched: rules } = runCase(policy, test);
-      for (const rule of [...policy.rules, ...policy.gate]) if (rules.includes(rule.id)) matched.add(identity(rule));
-      counts[failures.length > 0 ? 'failed' : 'passed']++;
-      if (failures.length === 0) say({ lead: '✓ ', text: test.name, paintLead: green });
-      else
-        say(
+const resultsJson = ({ cases, untested }: TestResults) => ({
+  cases: cases.map(({ test, failures, explanation }) => ({
+    name: test.name,
+    origin: describeOrigin(test.origin),
+    passed: failures.length === 0,
+    failures,
+    selected: explanation.selected,
+  })),
+  untested: untested.map(({ id, origin }) => ({ rule: id, origin: describeOrigin(origin) })),
+});
+
+function resultRows({ cases, untested }: TestResults, { colors }: Style): Row[] {
+  const { dim, green, red, yellow } = colors;
+  const rows = cases.flatMap(({ test, failures, explanation }): Row[] =>
+    failures.length === 0
+      ? [{ lead: '✓ ', text: test.name, paintLead: green }]
+      : [
           { lead: '✗ ', text: `${test.name} (${describeOrigin(test.origin)})`, paintLead: red },
           ...failures.map((text) => ({ lead: '    ', text, paint: red })),
           ...trace(explanation).map((row) => ({ ...row, paint: dim })),
-        );
-    }
-  }
-  if (counts.passed + counts.failed === 0) {
-    throw new UserError({
-      message: `${top?.label} has no test cases.`,
-      hint: 'Add `tests:` to it, or a *.test.yaml beside it. `review policy test review:default` runs the built-in ones.',
-    });
-  }
-
-  const untested = [...whole.policy.rules, ...whole.policy.gate].filter(
-    (rule) =>
-      !matched.has(identity(rule)) && (rule.origin.file === top?.label || !rule.origin.file.startsWith('review:')),
+        ],
   );
-  if (untested.length > 0)
-    say(
-      '',
-      { text: 'Rules that no case matched', paint: yellow },
-      ...table(untested.map(({ id, origin }) => [id, describeOrigin(origin)])),
-    );
-  say('', `${counts.passed} passed, ${counts.failed} failed`);
-  return counts.failed > 0 ? 1 : 0;
+  if (untested.length === 0) return rows;
+  const places = table(untested.map(({ id, origin }) => [id, describeOrigin(origin)]));
+  return [...rows, BLANK, { text: 'Rules that no case matched', paint: yellow }, ...places];
 }
-
-/** A case of a pack says nothing of the rule that overrides the pack's. */
-const identity = ({ id, origin }: Rule | GateRule) => `${id} ${describeOrigin(origin)}`;
 
 const trace = ({ reviewers }: Explanation): Row[] =>
   table(

@@ -154,7 +154,9 @@ export function buildProgram(exitWith: (status: number) => void): Command {
     'Report every error, and rules that can never decide anything',
     'review policy check',
     'review policy check ./packs/acme',
-  ).action(lazily(async () => (await import('./policy-check.ts')).policyCheck));
+  )
+    .option('--json', 'print JSON')
+    .action(lazily(async () => (await import('./policy-check.ts')).policyCheck));
   add(
     policy,
     'print [policy]',
@@ -164,13 +166,9 @@ export function buildProgram(exitWith: (status: number) => void): Command {
   )
     .option('--json', 'print JSON')
     .action(lazily(async () => (await import('./policy-print.ts')).policyPrint));
-  add(
-    policy,
-    'test [policy]',
-    'Run the YAML test cases',
-    'review policy test',
-    'review policy test review:default',
-  ).action(lazily(async () => (await import('./policy-test.ts')).policyTest));
+  add(policy, 'test [policy]', 'Run the YAML test cases', 'review policy test', 'review policy test review:default')
+    .option('--json', 'print JSON')
+    .action(lazily(async () => (await import('./policy-test.ts')).policyTest));
   add(
     policy,
     'replay [count]',
@@ -190,6 +188,7 @@ export function buildProgram(exitWith: (status: number) => void): Command {
     'add <pack>',
     'Extend a pack, and pin it',
     'review pack add git+https://example.com/acme/policy.git#v1',
+    'review pack add git+https://example.com/acme/policies.git#v1:web',
     'review pack add @acme/review-policy',
   ).action(lazily(async () => (await import('./pack-add.ts')).packAdd));
   add(
@@ -198,7 +197,10 @@ export function buildProgram(exitWith: (status: number) => void): Command {
     'Pin packs as they are now, and show what changed',
     'review pack update',
     'review pack update acme',
-  ).action(lazily(async () => (await import('./pack-update.ts')).packUpdate));
+    'review pack update --check',
+  )
+    .option('--check', 'change nothing; exit 1 if a pin is behind or a newer version is tagged')
+    .action(lazily(async () => (await import('./pack-update.ts')).packUpdate));
   add(pack, 'list', 'List the packs in use', 'review pack list')
     .option('--json', 'print JSON')
     .action(lazily(async () => (await import('./pack-list.ts')).packList));

@@ -5,6 +5,8 @@ export interface Problem {
   message: string;
   hint: string;
   at?: Origin;
+  /** The lock or the other definition, when two policy files disagree. */
+  conflictsWith?: Origin;
   /** Says that something is lacking, which may only follow from another problem. */
   aboutAbsence?: boolean;
 }

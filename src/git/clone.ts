@@ -9,25 +9,43 @@ import { Git, GitError, openRepository } from './repository.ts';
 
 const timeoutSeconds = 60;
 
-interface Fetch {
+interface Remote {
   url: string;
-  ref: string;
+  /** Where a relative URL starts. */
   cwd: string;
   env: NodeJS.ProcessEnv;
-  scratch: string;
 }
 
-/** Checks out `ref` of `url` under `scratch`, which is gone once `take` has returned. A relative URL starts at `cwd`. */
+/** Config given in the environment stays: in CI that is where credentials for a private pack are. */
+const remoteEnvironment = (env: NodeJS.ProcessEnv) => ({
+  ...childEnvironment(env),
+  ...environmentWithout(/^(?!GIT_CONFIG_)/, env),
+});
+
+/** The tags of a repository, each with the commit that it leads to. */
+export async function listTags({ url, cwd, env }: Remote): Promise<Map<string, string>> {
+  const lines = await new Git(cwd, remoteEnvironment(env)).lines(['ls-remote', '--tags', '--', url], {
+    timeoutSeconds,
+  });
+  // An annotated tag is listed twice, and the second line has its commit.
+  return new Map(
+    lines.map((line) => {
+      const [commit = '', ref = ''] = line.split('\t');
+      return [ref.replace(/^refs\/tags\/|\^\{\}$/g, ''), commit];
+    }),
+  );
+}
+
+/** Checks out `ref` of `url` under `scratch`, which is gone once `take` has returned. */
 export async function fetchSnapshot<T>(
-  { url, ref, cwd, env: inherited, scratch }: Fetch,
+  { url, ref, cwd, env: inherited, scratch }: Remote & { ref: string; scratch: string },
   take: (commit: string, tree: string) => T,
 ): Promise<T> {
   const cleanUp = onExit(() => remove(scratch));
   try {
     remove(scratch);
     mkdirSync(dirname(scratch), { recursive: true });
-    // Config given in the environment stays: in CI that is where credentials for a private pack are.
-    const env = { ...childEnvironment(inherited), ...environmentWithout(/^(?!GIT_CONFIG_)/, inherited) };
+    const env = remoteEnvironment(inherited);
     const clone = join(scratch, 'clone');
     const command = ['-c', 'clone.defaultRemoteName=origin', 'clone', '--bare', '--quiet', '--no-local', '--template='];
     await new Git(cwd, env).bytes([...command, '--', url, clone], { timeoutSeconds });

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { takesBack } from '../core/diff/coverage.ts';
-import type { Rule } from '../core/policy.ts';
+import type { Origin, Rule } from '../core/policy.ts';
 import type { Problem } from '../core/user-error.ts';
 import { type Definition, listDefinitions } from './definitions.ts';
 import type { Layer } from './layers.ts';
@@ -16,6 +16,8 @@ type Sets = Pick<Known, 'paths' | 'patterns'>;
 interface Freeze {
   key: string;
   reason: string;
+  /** Where the lock is written. */
+  origin: Origin;
   /** Which values others may not give it; by default, any. */
   weakens?: (value: unknown) => boolean;
   /** Whether the files that the lock trusts must load in its own order; by default they must. */
@@ -38,7 +40,8 @@ export function enforceLocks(layers: readonly Layer[], merged: MergedRules, sets
         const rivals = held.filter(({ key }) => key === definition.key);
         const hint = breach(definition, rivals, freeze, trusted);
         const message = `"${definition.key}" cannot be set like this: ${freeze.reason}.`;
-        if (hint && !problems.has(definition)) problems.set(definition, { at: definition.origin, message, hint });
+        if (hint && !problems.has(definition))
+          problems.set(definition, { at: definition.origin, conflictsWith: freeze.origin, message, hint });
       }
     }
   }
@@ -72,21 +75,24 @@ function freezesOf(owner: Layer, trusted: Layer[], merged: MergedRules, sets: Se
   // The entries of `ignore` add up, so their order counts only where one takes files back.
   const isOrdered = ignores.some(({ rule }) => takesBack(rule));
 
-  const freezes = (data.locked ?? []).flatMap((key): Freeze[] => {
-    const reason = `"${key}" is locked by ${pack}`;
-    if (key !== 'ignore') return [{ key, reason }];
-    return [{ key, reason, isOrdered }, ...ignoredSets.map((set) => ({ key: set, reason }))];
+  const freezes = (data.locked ?? []).flatMap((key, index): Freeze[] => {
+    const lock = { reason: `"${key}" is locked by ${pack}`, origin: owner.at(['locked', index]) };
+    if (key !== 'ignore') return [{ key, ...lock }];
+    return [{ key, ...lock, isOrdered }, ...ignoredSets.map((set) => ({ key: set, ...lock }))];
   });
   for (const { rule } of [...merged.rules, ...merged.gate].filter(({ locked, layer }) => locked && layer === owner)) {
     rule.lock = { pack, ignores: ignores.map((entry) => merged.ignore.indexOf(entry)) };
     const reason = `that would hollow out the rule "${rule.id}", which is locked by ${pack}`;
+    const kind = 'outcome' in rule ? 'gate' : 'rules';
+    const index = data[kind]?.findIndex(({ id }) => id === rule.id) ?? 0;
+    const lock = { reason, origin: owner.at([kind, index, 'locked']) };
     const trustedIgnores = trusted.map((layer) => layer.data.ignore);
     freezes.push(
-      { key: 'verify', reason, weakens: (value) => value === 'none' || Object.values(Object(value)).includes('none') },
-      { key: 'trust', reason, weakens: (value) => value === 'high' },
+      { key: 'verify', ...lock, weakens: (value) => value === 'none' || Object.values(Object(value)).includes('none') },
+      { key: 'trust', ...lock, weakens: (value) => value === 'high' },
       // Others' entries are not refused: during a run they have no effect on the rule's files.
-      { key: 'ignore', reason, isOrdered, weakens: (value) => trustedIgnores.some((each) => each === value) },
-      ...[...ignoredSets, ...('outcome' in rule ? [] : keysUsedBy(rule, sets))].map((key) => ({ key, reason })),
+      { key: 'ignore', ...lock, isOrdered, weakens: (value) => trustedIgnores.some((each) => each === value) },
+      ...[...ignoredSets, ...('outcome' in rule ? [] : keysUsedBy(rule, sets))].map((key) => ({ key, ...lock })),
     );
   }
   return freezes;

@@ -38,6 +38,7 @@ export function mergeRules(layers: readonly Layer[], problems: Problem[]): Merge
       const hint = 'Add `override: true` to replace it, or choose another id.';
       problems.push({
         at,
+        conflictsWith: existing.rule.origin,
         message: `The id "${id}" is already used at ${describeOrigin(existing.rule.origin)}.`,
         hint,
       });
@@ -99,6 +100,7 @@ const lockedProblem = (
   at: Origin,
 ): Problem => ({
   at,
+  conflictsWith: rule.origin,
   message: `The rule "${rule.id}" is locked by ${layer.pack} (${describeOrigin(rule.origin)}) and cannot be ${action}.`,
   hint: `Remove this, or ask the owners of ${layer.pack} to change the rule.`,
 });

@@ -187,3 +187,19 @@ test('a file that disables a rule in order to replace it does not lose its own v
   const { exitCode, stderr } = await check('disable: [word-ui]\nrules: [{id: word-ui, override: true, include: ux}]');
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining('Take the id out of `disable`')]);
 });
+
+test('a built-in ignore rule hides no code that a locked rule matched', async () => {
+  const pack = PACK.replace('"!/billing/vendor/"', 'billing/fixtures/');
+  const { box, repo } = await project({
+    config: 'extends: [acme]',
+    files: installed('acme', { 'policy.yaml': pack }),
+    init: false,
+  });
+  const shown = ['a.js', 'billing/dist/a.js', 'billing/vendor/charge.js', 'billing/x.min.js', 'vendor/card.js'];
+  const hidden = ['billing/fixtures/a.js', 'billing/yarn.lock', 'vendor/other.js'];
+  const files = Object.fromEntries([...shown, ...hidden].map((path) => [path, `use('${path}');\n`]));
+  repo.commit('feat: add', { ...files, 'a.js': 'cardNumber;\n', 'vendor/card.js': 'log(cardNumber);\n' });
+  const { coverage } = await repo.json('run');
+  expect([coverage.reviewed, coverage.left_out.map(({ file }) => file)]).toEqual([shown, hidden]);
+  expect(box.called()).toContain('legal');
+});

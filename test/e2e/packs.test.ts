@@ -55,6 +55,31 @@ describe('a git pack', () => {
     expect(await succeed(repo, 'pack', 'update')).toContain('up to date');
   });
 
+  test('may be a folder of its repository, and `--check` tells when that folder or its tags have moved on', async () => {
+    const { box, repo } = await project({ config: BASE, init: false });
+    const inWeb = (files) => Object.fromEntries(Object.entries(files).map(([name, text]) => [`web/${name}`, text]));
+    const pack = publish(box, { ...version(9), ...inWeb(version(1)) });
+    pack.git('tag', '-a', 'v1.0.0', '-m', 'One');
+    for (const folder of ['no-such-folder', '../pack', 'web/policy.yaml']) {
+      const { exitCode, stderr } = await repo.review('pack', 'add', `${pack.spec}#main:${folder}`);
+      expect([exitCode, stderr]).toEqual([2, expect.stringContaining(`folder "${folder}"`)]);
+    }
+    expect(repo.git('status', '--short')).toBe('');
+    await succeed(repo, 'pack', 'add', `${pack.spec}#main:web`);
+    repo.commit('chore: use the pack');
+    const check = () => repo.review('pack', 'update', '--check');
+
+    pack.commit('Another pack', version(10));
+    expect((await check()).exitCode).toBe(0);
+    pack.commit('Two', inWeb(version(2)));
+    pack.git('tag', 'v1.1.0');
+    expect(await check()).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('behind') });
+    expect([repo.git('status', '--short'), await decider(box.clone(repo, 'clone'))]).toEqual(['', 'v1']);
+
+    await succeed(repo, 'pack', 'add', `${pack.spec}#v1.0.0:web`);
+    expect(await check()).toMatchObject({ exitCode: 1, stdout: expect.stringContaining(`${pack.spec}#v1.1.0:web`) });
+  });
+
   test('is fetched by a fresh clone at its pin, even when no branch has that commit any more', async () => {
     const { box, repo, pack } = await consumer();
     pack.write(version(2));
@@ -219,4 +244,25 @@ describe('pack add', () => {
     expect(repo.read(file)).toBe(after);
     expect(existsSync(join(repo.path, '.reviewrc.lock'))).toBe(false);
   });
+});
+
+test('`policy check` and `policy test` print JSON, also when they fail', async () => {
+  const repo = sandbox().repository('work');
+  const tests =
+    'tests: [{name: a, given: {}, expect: {includes: ux}}, {name: b, given: {}, expect: {includes: legal}}]';
+  repo.write({
+    'policy.yaml': `${BASE}rules: [{id: a, include: ux}, {id: b, when: {anyFile: []}, flag: x}]\n${tests}`,
+  });
+  const dead = { file: 'policy.yaml', line: 2, message: expect.stringContaining('"b" can never decide') };
+  expect(await repo.json('policy check')).toMatchObject({ exitCode: 0, valid: true, warnings: [dead] });
+  expect(await repo.json('policy test')).toMatchObject({
+    exitCode: 1,
+    passed: 1,
+    failed: 1,
+    cases: [{ passed: true }, { name: 'b', failures: ['legal was not picked'] }],
+    untested: [{ rule: 'b' }],
+  });
+  repo.write({ 'policy.yaml': `${BASE}verfy: all` });
+  const typo = { line: 2, column: 1, hint: 'Did you mean "verify"?' };
+  expect(await repo.json('policy check')).toMatchObject({ exitCode: 2, valid: false, errors: [typo] });
 });

@@ -1,7 +1,8 @@
 import type { IgnoreRule, Lock, Origin, Policy } from '../policy.ts';
-import { pathMatcher } from '../selection/globs.ts';
+import { literalGlob, pathMatcher } from '../selection/globs.ts';
+import { findLine } from '../selection/lines.ts';
 import type { Selection } from '../selection/selection.ts';
-import type { ChangedFile } from './change.ts';
+import { type ChangedFile, changedLines } from './change.ts';
 
 /** A longer line counts as several, or one minified line could be of any size. */
 const LINE_LENGTH = 500;
@@ -39,19 +40,32 @@ export function ignoreMatcher(
   };
 }
 
+/** A lock, with the files that its rule names. If it names none, it is about all. */
+interface Guard {
+  lock: Lock;
+  files?: string[];
+}
+
+/**
+ * Only the entries that a lock's own pack wrote or built on can hide a file from it. Where the rule names its files,
+ * a built-in guess from a file's name cannot either, or payments/vendor/ would be a way round a lock on payments/.
+ */
+function binds({ origin, binary, summaryFor }: IgnoreRule, index: number, { lock, files }: Guard): boolean {
+  const isGuess = origin.file.startsWith('review:') && !binary && !summaryFor;
+  return lock.ignores.includes(index) && !(files && isGuess);
+}
+
 /** Sorts the files into those that reviewers get and those that a rule leaves out. */
 export function splitByIgnore(files: readonly ChangedFile[], policy: Policy, selection: Selection): Split {
-  const ignoredUnder = (lock: Lock) =>
-    ignoreMatcher(
-      policy.ignore.filter((_, index) => lock.ignores.includes(index)),
-      policy.paths,
-    );
   const ignoredBy = ignoreMatcher(policy.ignore, policy.paths);
 
-  function split(locks: { lock: Lock; files?: string[] }[]): Split {
-    const guards = locks.map(({ lock, files: globs }) => ({
-      concerns: pathMatcher(globs ?? ['**'], policy.paths),
-      ignores: ignoredUnder(lock),
+  function split(locks: Guard[]): Split {
+    const guards = locks.map((guard) => ({
+      concerns: pathMatcher(guard.files ?? ['**'], policy.paths),
+      ignores: ignoreMatcher(
+        policy.ignore.filter((rule, index) => binds(rule, index, guard)),
+        policy.paths,
+      ),
     }));
     const result: Split = { reviewable: [], ignored: [] };
     for (const file of files) {
@@ -68,10 +82,16 @@ export function splitByIgnore(files: readonly ChangedFile[], policy: Policy, sel
     return result;
   }
 
-  // A locked `require` is about its files, or about all if it names none; others' entries do not hide those.
-  const required = selection.matched.flatMap(({ rule: { lock, require, when } }) =>
-    lock && require ? [{ lock, files: when.anyFile }] : [],
-  );
+  const required = selection.matched.flatMap(({ rule: { lock, require, when } }): Guard[] => {
+    if (!lock || !require) return [];
+    const { anyFile, allFiles, lines } = when;
+    const hidesMatch = (file: ChangedFile) =>
+      lines && !anyFile && ignoredBy(file.path, file.binary) && findLine(lines, changedLines(file));
+    return [
+      { lock, files: anyFile ?? allFiles },
+      { lock, files: files.filter(hidesMatch).map(({ path }) => literalGlob(path)) },
+    ];
+  });
   // A locked gate is about all files too, unless its pack says by a locked `require` which ones matter.
   const gateLocks = policy.gate.flatMap(({ lock }) => (lock ? [{ lock }] : []));
   const unscoped = gateLocks.filter(

@@ -5,9 +5,12 @@ import { UserError } from '../../core/user-error.ts';
 import { fetchSnapshot } from '../../git/clone.ts';
 import { GitError } from '../../git/repository.ts';
 import { decodeDocument } from '../../system/encoding.ts';
-import { isInside, remove } from '../../system/files.ts';
+import { isInside, listFolder, remove } from '../../system/files.ts';
 import { contentHash, type Inputs, UNHASHED } from '../inputs.ts';
+import { parseGitSpec, refuseUnsafe } from './git-spec.ts';
 import { LOCK_FILE, type Pin, type Pins } from './lock-file.ts';
+
+export { isGitSpec, isSamePack } from './git-spec.ts';
 
 export interface PackOptions {
   /** Where the config is. */
@@ -22,17 +25,7 @@ export interface PackOptions {
   isPast?: boolean;
 }
 
-export const isGitSpec = (spec: string): boolean => spec.startsWith('git+');
 export const isPackageName = (spec: string): boolean => /^(@[\w.-]+\/)?\w[\w.-]*(\/[\w.-]+)*$/.test(spec);
-
-function parseGitSpec(spec: string): { url: string; ref: string } {
-  const [url = '', ref] = spec.slice('git+'.length).split('#');
-  return { url, ref: ref || 'HEAD' };
-}
-
-/** Two refs of one git repository are one pack. */
-export const isSamePack = (a: string, b: string): boolean =>
-  a === b || (isGitSpec(a) && isGitSpec(b) && parseGitSpec(a).url === parseGitSpec(b).url);
 
 /** Finds the folders of npm and git packs, and holds each to its pin. */
 export class Packs {
@@ -51,18 +44,20 @@ export class Packs {
   }
 
   async gitFolder(spec: string): Promise<string> {
-    const { url, ref } = parseGitSpec(spec);
-    refusePassword(url);
+    const parsed = parseGitSpec(spec);
+    refuseUnsafe(parsed);
+    const { ref } = parsed;
     const pin =
       this.used.get(spec) ?? (this.options.refresh?.(spec) ? await this.fetch(spec, ref) : this.pins.get(spec));
     const namesAnother = /^[0-9a-f]{40,}$/.test(ref) && ref !== pin?.commit && !this.options.isPast;
     if (!pin?.commit || namesAnother) throw notPinned(spec);
-    const folder = join(this.shelf, pin.commit);
-    if (!existsSync(folder)) await this.fetch(spec, pin.commit);
+    const copy = join(this.shelf, pin.commit);
+    const folder = join(copy, parsed.folder);
+    if (!existsSync(copy)) await this.fetch(spec, pin.commit);
     if (this.inputs.probe('contentHash', folder) !== pin.hash) {
       throw new UserError({
         message: `The pack ${spec} was altered: its content does not match the hash in ${LOCK_FILE}.`,
-        hint: `Delete ${folder} to have it fetched again. If the lock file was edited, run \`review pack update\`.`,
+        hint: `Delete ${copy} to have it fetched again. If the lock file was edited, run \`review pack update\`.`,
       });
     }
     this.used.set(spec, pin);
@@ -125,11 +120,15 @@ export class Packs {
   /** Puts a revision on the shelf, in place of any altered copy. The pin is of what came, not of what was there. */
   private fetch(spec: string, ref: string): Promise<Pin> {
     const { root, untrustedTree: cwd = root } = this.options;
+    const { url, folder } = parseGitSpec(spec);
     const scratch = join(this.shelf, `fetching-${randomUUID()}`);
-    return fetchSnapshot({ url: parseGitSpec(spec).url, ref, cwd, env: this.inputs.env, scratch }, (commit, tree) => {
-      const [folder, hash] = [join(this.shelf, commit), contentHash(tree)];
-      if (existsSync(folder) && contentHash(folder) !== hash) remove(folder);
-      moveUnlessThere(tree, folder);
+    return fetchSnapshot({ url, ref, cwd, env: this.inputs.env, scratch }, (commit, tree) => {
+      const copy = join(this.shelf, commit);
+      if (existsSync(copy) && contentHash(copy) !== contentHash(tree)) remove(copy);
+      const pack = join(tree, folder);
+      if (listFolder(pack).length === 0) throw noFolder(spec, folder);
+      const hash = contentHash(pack);
+      moveUnlessThere(tree, copy);
       return { commit, hash };
     }).catch((error) => {
       if (!(error instanceof GitError)) throw error;
@@ -164,13 +163,11 @@ function keepCopy(folder: string, copy: string): void {
   }
 }
 
-function refusePassword(url: string): void {
-  if (!/^\w+:\/\/[^/@]*:[^/]*@/.test(url)) return;
-  throw new UserError({
-    message: 'The URL of a pack holds a password, which would be printed in every report.',
-    hint: 'Give it to git instead, by a credential helper or `url.<base>.insteadOf`.',
+const noFolder = (spec: string, folder: string) =>
+  new UserError({
+    message: `The pack ${spec} cannot be fetched: that commit has no ${folder === '.' ? 'files' : `folder "${folder}"`}.`,
+    hint: 'Name the folder that holds policy.yaml, as in git+<url>#<ref>:<folder>.',
   });
-}
 
 const notPinned = (spec: string) =>
   new UserError({
