@@ -31,8 +31,8 @@ paths:
   ui: [$ui, "*.liquid"]
 
 reviewers:
-  # Change one key of an inherited reviewer.
-  security: { model: opus }
+  # Change an inherited reviewer key by key. `also` adds to its role.
+  security: { model: opus, also: We never log tokens. }
   # Or add your own: `focus` is a short role, `prompt` names a Markdown file, `command` runs a program.
   copy:
     focus: Spelling, tone and clarity of the text that users see.

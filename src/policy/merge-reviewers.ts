@@ -34,7 +34,9 @@ export function mergeReviewers(layers: readonly Layer[], inputs: Inputs, problem
       const inherited = reviewers.get(id);
       problems.push(...checkReviewer(layer, name, written, inherited));
       const own = resolveReviewer(files, ['reviewers', name], written, !isShared(layer) || allowed.includes(id));
-      reviewers.set(id, { id, role: '', context: [], files: [], judgesMessages: false, ...inherited, ...own });
+      const merged = { id, role: '', context: [], files: [], judgesMessages: false, ...inherited, ...own };
+      if (written.also && merged.command) problems.push(alsoOnCommand(layer, name));
+      reviewers.set(id, { ...merged, role: [merged.role, ...(written.also ?? [])].join('\n\n') });
     }
     for (const [id, language] of Object.entries(layer.data.languages ?? {})) {
       languages.set(id, { id, files: language.files, notes: files.read(language.notes, ['languages', id, 'notes']) });
@@ -69,9 +71,35 @@ function checkReviewer(
   return [{ at, message, hint: 'Give a prompt file, a line of focus, or a command.', aboutAbsence: roles === 0 }];
 }
 
+const alsoOnCommand = (layer: Layer, name: string): Problem => ({
+  at: layer.at(['reviewers', name, 'also'], 'key'),
+  message: `The reviewer "${name}" is a command, so it has no role that \`also\` could add to.`,
+  hint: 'Remove `also`, or pass the text to the command as an argument.',
+});
+
+/** A warning for each `focus` that discards an inherited role, as it is usually meant to add to it. */
+export function replacedRoles(layers: readonly Layer[]): Problem[] {
+  const definedBy = new Map<string, string>();
+  const warnings: Problem[] = [];
+  for (const { data, at, label } of layers) {
+    for (const [name, { prompt, focus, command }] of Object.entries(data.reviewers ?? {})) {
+      const earlier = definedBy.get(name.toLowerCase());
+      if (focus && earlier) {
+        warnings.push({
+          at: at(['reviewers', name, 'focus'], 'key'),
+          message: `This \`focus\` replaces the whole role that ${name} has in ${earlier}.`,
+          hint: 'Write `also` to add to that role. To replace it without this warning, give a `prompt` file.',
+        });
+      }
+      if (prompt || focus || command) definedBy.set(name.toLowerCase(), label);
+    }
+  }
+  return warnings;
+}
+
 /** What one file says of a reviewer, with the files that it names read in. */
 function resolveReviewer(files: LayerFiles, keys: KeyPath, written: Written, allowed: boolean): Partial<Reviewer> {
-  const { prompt, focus, command, context, ...plain } = written;
+  const { prompt, focus, also: _, command, context, ...plain } = written;
   const role = prompt ? files.read(prompt, [...keys, 'prompt']) : focus;
   return {
     ...plain,

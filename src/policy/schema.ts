@@ -67,7 +67,8 @@ const gateRule = keys({
 
 const reviewer = keys({
   prompt: text.describe('A Markdown file beside this policy'),
-  focus: text.describe('The role as inline text'),
+  focus: text.describe('The whole role as inline text; it replaces an inherited one'),
+  also: list(text).describe('Text added to the role'),
   command: z.array(z.string()).min(1).describe('A program that reviews in place of a model'),
   model: text,
   context: list(text).describe('Files of the pushed commit that it is always given'),

@@ -4,6 +4,8 @@ import type { Compiled } from '../compile.ts';
 import { listDefinitions } from '../definitions.ts';
 import { mergeSets } from '../merge.ts';
 
+const ROLE_KEYS = ['prompt', 'focus', 'command'];
+
 const oneLine = (value: unknown) =>
   stringify(value, {
     collectionStyle: 'flow',
@@ -56,10 +58,11 @@ export function printPolicy({ policy, layers, fromCatConfig }: Compiled): Printe
   function namedLines(kind: 'reviewers' | 'languages', id: string): PrintedLine[] {
     const values = new Map<string, [unknown, Origin]>();
     for (const { value, layer, path } of definitions.filter(({ key }) => key === `${kind}.${id.toLowerCase()}`)) {
-      for (const [key, each] of Object.entries(Object(value))) {
-        if (['prompt', 'focus', 'command'].includes(key))
-          for (const role of ['prompt', 'focus', 'command']) values.delete(role);
-        values.set(key, [each, layer.at([...path, key], 'key')]);
+      const written = Object(value);
+      if (ROLE_KEYS.some((key) => key in written)) for (const key of [...ROLE_KEYS, 'also']) values.delete(key);
+      for (const [key, each] of Object.entries(written)) {
+        const merged = key === 'also' ? [values.get(key)?.[0] ?? [], each].flat() : each;
+        values.set(key, [merged, layer.at([...path, key], 'key')]);
       }
     }
     return [
