@@ -2,6 +2,8 @@
 export interface Hunk {
   oldStart: number;
   newStart: number;
+  /** The line that opens the function around the hunk, as git finds it. */
+  heading?: string;
   lines: string[];
 }
 

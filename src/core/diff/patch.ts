@@ -24,23 +24,34 @@ function fileHeader({ path, oldPath, status, oldMode, newMode, binary }: Changed
 const hunkHeader = ({ oldStart, newStart, lines }: Hunk) =>
   `@@ -${oldStart},${lines.filter(inOldFile).length} +${newStart},${lines.filter(inNewFile).length} @@`;
 
-export const renderPatch = (files: readonly ChangedFile[]): string =>
-  files
-    .flatMap((file) => [
-      ...fileHeader(file),
-      ...file.hunks.flatMap((hunk) => [hunkHeader(hunk), hunk.lines.join('\n')]),
-    ])
-    .join('\n');
+const render = (files: readonly ChangedFile[], renderHunk: (hunk: Hunk) => string): string =>
+  files.flatMap((file) => [...fileHeader(file), ...file.hunks.map(renderHunk)]).join('\n');
 
-/** The same for the same edit wherever it lands: it holds no object id and no line number. */
+/** A plain unified diff, for programs. */
+export const renderPatch = (files: readonly ChangedFile[]): string =>
+  render(files, (hunk) => `${hunkHeader(hunk)}\n${hunk.lines.join('\n')}`);
+
+/** A diff for a reader: each hunk names its function, and each line of the new file has its number. */
+export const renderNumberedPatch = (files: readonly ChangedFile[]): string => render(files, numberedHunk);
+
+function numberedHunk(hunk: Hunk): string {
+  const width = String(hunk.newStart + hunk.lines.filter(inNewFile).length - 1).length;
+  let next = hunk.newStart;
+  const lines = hunk.lines.map((line) => `${(inNewFile(line) ? String(next++) : '').padStart(width)} ${line}`);
+  return `${hunkHeader(hunk)}${hunk.heading ? ` ${hunk.heading}` : ''}\n${lines.join('\n')}`;
+}
+
+/** The same for the same edit wherever it lands: it holds no object id, line number or heading. */
 export const patchId = (files: readonly ChangedFile[]): string =>
   digest(files.map((file) => [fileHeader(file), file.hunks.map(({ lines }) => lines)]));
 
-const HUNK_HEADER_BYTES = 48;
+// Headings and line numbers get a fixed allowance, so that a rebase leaves the parts as they were.
+const HUNK_HEADER_BYTES = 128;
+const LINE_NUMBER_BYTES = 7;
 /** A name that fills a part by itself must still leave room for some code. */
 const LEAST_ROOM = 400;
 
-const bytesOf = (line: string) => Buffer.byteLength(line) + 1;
+const bytesOf = (line: string) => LINE_NUMBER_BYTES + Buffer.byteLength(line) + 1;
 const linesBytes = (lines: readonly string[]) => lines.reduce((sum, line) => sum + bytesOf(line), 0);
 const hunkBytes = ({ lines }: Hunk) => HUNK_HEADER_BYTES + linesBytes(lines);
 const fileBytes = (file: ChangedFile) =>
@@ -60,13 +71,13 @@ export function splitIntoParts(files: readonly ChangedFile[], limit: number): Ch
 function splitHunk(hunk: Hunk, limit: number): Hunk[] {
   let { oldStart, newStart } = hunk;
   return pack(hunk.lines, bytesOf, limit).flatMap((lines) => {
-    const start = { oldStart, newStart };
+    const start = { ...hunk, oldStart, newStart };
     oldStart += lines.filter(inOldFile).length;
     newStart += lines.filter(inNewFile).length;
     // A line that is too long is alone in its bin. Each piece of it is a hunk, so that all keep its number.
     const [first = ''] = lines;
     if (bytesOf(first) <= limit) return [{ ...start, lines }];
-    return cut(first.slice(1), limit - 2).map((text) => ({ ...start, lines: [first[0] + text] }));
+    return cut(first.slice(1), limit - bytesOf('+')).map((text) => ({ ...start, lines: [first[0] + text] }));
   });
 }
 
