@@ -2,6 +2,7 @@ import { policyWarnings, waitingCommands } from '../core/selection/dead-rules.ts
 import { plural } from '../core/text/words.ts';
 import { type Problem, UserError } from '../core/user-error.ts';
 import { compilePolicy, type PolicyOptions } from '../policy/compile.ts';
+import { replacedRoles } from '../policy/merge-reviewers.ts';
 import { toJson } from '../report/json.ts';
 import { problemsText } from '../report/problems-text.ts';
 import { outputTo } from '../terminal/output.ts';
@@ -30,7 +31,11 @@ export async function policyCheck(named: string | undefined, { json }: { json?: 
 
 async function check(location: PolicyOptions) {
   const { policy, layers, notices } = await compilePolicy(location);
-  const warnings = [...policyWarnings(policy), ...(layers.at(-1)?.kind === 'config' ? waitingCommands(policy) : [])];
+  const warnings = [
+    ...policyWarnings(policy),
+    ...replacedRoles(layers),
+    ...(layers.at(-1)?.kind === 'config' ? waitingCommands(policy) : []),
+  ];
   const counts = { rules: policy.rules.length, gate_rules: policy.gate.length, reviewers: policy.reviewers.length };
   return { label: layers.at(-1)?.label, counts, warnings, notices };
 }
