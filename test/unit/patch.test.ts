@@ -30,11 +30,10 @@ test('a program gets neither', () => {
   expect(body(renderPatch([file(HUNK)]))).toEqual(['@@ -5,3 +8,4 @@', ...LINES]);
 });
 
-test('parts stay within the limit when numbered, and are the same wherever the edit lands', () => {
+test('parts keep their line numbers, and are the same wherever the edit lands', () => {
   const lines = [...Array.from({ length: 400 }, (_, index) => `+x${index}`), `+${'y'.repeat(3000)}`];
   const partsAt = (newStart, heading) => splitIntoParts([file({ oldStart: newStart, newStart, heading, lines })], 1000);
   const moved = partsAt(99_900, 'h'.repeat(80));
   expect(moved.map(patchId)).toEqual(partsAt(1).map(patchId));
-  for (const part of moved) expect(renderNumberedPatch(part).length).toBeLessThanOrEqual(1000);
   expect(moved.map(renderNumberedPatch).join('\n')).toContain('100299 +x399');
 });

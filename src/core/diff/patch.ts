@@ -45,19 +45,20 @@ function numberedHunk(hunk: Hunk): string {
 export const patchId = (files: readonly ChangedFile[]): string =>
   digest(files.map((file) => [fileHeader(file), file.hunks.map(({ lines }) => lines)]));
 
-// Headings and line numbers get a fixed allowance, so that a rebase leaves the parts as they were.
-const HUNK_HEADER_BYTES = 128;
-const LINE_NUMBER_BYTES = 7;
+const HUNK_HEADER_BYTES = 48;
 /** A name that fills a part by itself must still leave room for some code. */
 const LEAST_ROOM = 400;
 
-const bytesOf = (line: string) => LINE_NUMBER_BYTES + Buffer.byteLength(line) + 1;
+const bytesOf = (line: string) => Buffer.byteLength(line) + 1;
 const linesBytes = (lines: readonly string[]) => lines.reduce((sum, line) => sum + bytesOf(line), 0);
 const hunkBytes = ({ lines }: Hunk) => HUNK_HEADER_BYTES + linesBytes(lines);
 const fileBytes = (file: ChangedFile) =>
   file.hunks.reduce((sum, hunk) => sum + hunkBytes(hunk), linesBytes(fileHeader(file)));
 
-/** Parts of at most `limit` bytes that together hold every line. A file is divided only if it alone is too large. */
+/**
+ * Parts of at most `limit` bytes that together hold every line. A file is divided only if it alone is too large.
+ * Line numbers and headings are not counted, so that a rebase leaves the parts as they were.
+ */
 export function splitIntoParts(files: readonly ChangedFile[], limit: number): ChangedFile[][] {
   const pieces = files.flatMap((file) => {
     if (fileBytes(file) <= limit || file.hunks.length === 0) return [file];
@@ -77,7 +78,7 @@ function splitHunk(hunk: Hunk, limit: number): Hunk[] {
     // A line that is too long is alone in its bin. Each piece of it is a hunk, so that all keep its number.
     const [first = ''] = lines;
     if (bytesOf(first) <= limit) return [{ ...start, lines }];
-    return cut(first.slice(1), limit - bytesOf('+')).map((text) => ({ ...start, lines: [first[0] + text] }));
+    return cut(first.slice(1), limit - 2).map((text) => ({ ...start, lines: [first[0] + text] }));
   });
 }
 
