@@ -11,7 +11,6 @@ import type { HookName } from '../hooks/script.ts';
 import { provideSchema, STARTER_FILE, starterConfig } from '../hooks/starter-config.ts';
 import { hookWarnings } from '../hooks/warnings.ts';
 import { findConfig } from '../policy/find-config.ts';
-import { Inputs } from '../policy/inputs.ts';
 import { loadPolicy } from '../policy/load.ts';
 import { CAUSE_TEXTS } from '../report/missing.ts';
 import { problemsText } from '../report/problems-text.ts';
@@ -37,7 +36,7 @@ export async function init({ background, prepare }: { background?: boolean; prep
   const done = (text: string) => say({ lead: '✓ ', text, paintLead: style.colors.green });
 
   const schema = provideSchema(root, repository.store);
-  const config = findConfig(root, new Inputs()).file;
+  const config = findConfig(root).file;
   if (!config && !prepare) writeFileSync(join(root, STARTER_FILE), starterConfig(schema), { flag: 'wx' });
   if (!prepare) done(config ? `Kept ${config}` : `Wrote ${STARTER_FILE}`);
 

@@ -4,7 +4,7 @@ import { unlessUserError } from '../core/user-error.ts';
 import { openRepository } from '../git/repository.ts';
 import type { PolicyOptions } from '../policy/compile.ts';
 import { findConfig } from '../policy/find-config.ts';
-import { CONFIG_PLACES, Inputs } from '../policy/inputs.ts';
+import { CONFIG_PLACES } from '../policy/inputs.ts';
 import { PACK_FILE } from '../policy/sources.ts';
 import { temporaryFolder } from '../system/files.ts';
 
@@ -15,7 +15,7 @@ export async function policyLocation(named?: string): Promise<PolicyOptions> {
   const root = repository?.root ?? process.cwd();
   const store = repository?.store ?? temporaryFolder().path;
   const isConfig = (path: string) => CONFIG_PLACES.some((place) => path === join(root, place));
-  const isPack = () => existsSync(PACK_FILE) && !findConfig(process.cwd(), new Inputs()).file;
+  const isPack = () => existsSync(PACK_FILE) && !findConfig(process.cwd()).file;
   const given = named ?? (isPack() ? PACK_FILE : undefined);
   const target = given !== undefined && existsSync(given) ? resolve(given) : given;
   return { root, store, target: target && isConfig(target) ? undefined : target };

@@ -1,6 +1,4 @@
-import { isUtf8 } from 'node:buffer';
 import type { ChangedFile, Hunk } from '../core/diff/change.ts';
-import { decodeBytes } from '../system/encoding.ts';
 
 const NEWLINE = 0x0a;
 const COLON = 0x3a;
@@ -16,7 +14,7 @@ export function parseDiffOutput(output: Buffer): ChangedFile[][] {
   function field(): string {
     const end = output.indexOf(0, at);
     if (end < 0) throw new Error('git diff-tree gave a record with no end');
-    const text = decodeBytes(output.subarray(at, end));
+    const text = output.toString('utf8', at, end);
     at = end + 1;
     return text;
   }
@@ -63,14 +61,8 @@ export function parseDiffOutput(output: Buffer): ChangedFile[][] {
 }
 
 export function parseHunks(patch: Buffer): Hunk[] {
-  const lines = isUtf8(patch)
-    ? patch.toString().split('\n')
-    : patch
-        .toString('latin1')
-        .split('\n')
-        .map((line) => decodeBytes(Buffer.from(line, 'latin1')));
   const hunks: Hunk[] = [];
-  for (const line of lines) {
+  for (const line of patch.toString().split('\n')) {
     const header = line[0] === '@' ? /^@@ -(\d+)(,\d+)? \+(\d+)(,\d+)? @@/.exec(line) : null;
     if (header) hunks.push({ oldStart: Number(header[1]), newStart: Number(header[3]), lines: [] });
     else if (line) hunks.at(-1)?.lines.push(line);

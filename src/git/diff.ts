@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { ChangedFile, Commit, Hunk } from '../core/diff/change.ts';
-import { decodeText, looksBinary } from '../system/encoding.ts';
+import { decodeSource } from '../system/encoding.ts';
+import { looksBinary } from './binary.ts';
 import { parseDiffOutput, parseHunks } from './diff-output.ts';
 import { readBlobs } from './objects.ts';
 import type { Git } from './repository.ts';
@@ -73,7 +74,7 @@ async function recoverText(
     const wasBinary = looksBinary(before);
     file.binary = file.status === 'deleted' ? wasBinary : looksBinary(after);
     if (file.binary && !shown[index]) continue;
-    const [from, to] = [wasBinary ? '' : decodeText(before), decodeText(after)];
+    const [from, to] = [wasBinary ? '' : decodeSource(before), decodeSource(after)];
     // Git is quick on any number of edits, as in a lock file marked `-diff`, but it costs a process.
     const gitCanRead = [before, after].every((bytes) => isUtf8(bytes) && !bytes.includes(0));
     file.hunks =

@@ -43,7 +43,7 @@ export interface Compiled extends LoadedPolicy {
 /** YAML to a checked, merged policy. Any problem is an error: there is no falling back to the defaults. */
 export async function compilePolicy(options: PolicyOptions): Promise<Compiled> {
   const root = realpathSync.native(options.root);
-  const inputs = new Inputs(options.env);
+  const inputs = new Inputs(root, options.env);
   const read = (file: string) => inputs.probe('read', join(root, file));
   const pinned = options.pins ?? parsePins(read(LOCK_FILE));
   const { file: configFile, shadowed } = findConfig(root, inputs);

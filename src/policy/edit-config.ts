@@ -1,12 +1,14 @@
 import { join } from 'node:path';
 import { isMap, isNode, isSeq, type Node, parseDocument } from 'yaml';
+import { refuseLeftOut } from '../git/sparse.ts';
 import { decodeText } from '../system/encoding.ts';
-import { readIfPresent, rewriteFile } from '../system/files.ts';
+import { readIfPresent, writeAtomically } from '../system/files.ts';
 import { editJson } from '../system/json-file.ts';
 import { isPackageJson, PACKAGE_KEY } from './find-config.ts';
 
 /** Sets a config's `extends` to a list that is no shorter. In YAML, every other byte stays as it was. */
 export function writeExtends(root: string, file: string, packs: string[]): void {
+  refuseLeftOut(root, file);
   const path = join(root, file);
   if (/\.json$/i.test(file)) {
     editJson<Record<string, object>>(path, (config) =>
@@ -20,7 +22,7 @@ export function writeExtends(root: string, file: string, packs: string[]): void 
     (text, [start, end, written]) => text.slice(0, start) + written.replaceAll('\n', newline) + text.slice(end),
     source,
   );
-  rewriteFile(path, edited);
+  writeAtomically(path, edited);
 }
 
 type Edit = [start: number, end: number, text: string];

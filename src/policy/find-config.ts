@@ -1,40 +1,38 @@
-import { join } from 'node:path';
-import { cosmiconfigSync } from 'cosmiconfig';
+import { readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+// The documented entry point would first run any .config/config.js of the current folder.
+import { ExplorerSync } from 'cosmiconfig/dist/ExplorerSync.js';
 import { decodeDocument } from '../system/encoding.ts';
-import { relativePath } from '../system/files.ts';
-import { POLICIES_FOLDER } from '../system/installation.ts';
-import type { Inputs } from './inputs.ts';
+import { Inputs } from './inputs.ts';
 
 export const PACKAGE_KEY = 'review';
 
-/** The repository's config file, by its path from the root, and any that it hides. */
-export function findConfig(root: string, inputs: Inputs): { file?: string; shadowed: string[] } {
-  const read = (file: string) => inputs.probe('read', join(root, file));
-  const places = inputs.probe('configs', root).filter((file) => {
-    const content = read(file);
-    return content && (!isPackageJson(file) || hasReviewKey(decodeDocument(content)));
-  });
-  if (places.length === 0) return { shadowed: [] };
+/** The files that hold a config, in the order of `places`. They are parsed elsewhere: cosmiconfig's loaders can run code. */
+function searchConfigs(folder: string, places: string[]): string[] {
+  const load = (path: string) =>
+    !isPackageJson(path) || hasReviewKey(decodeDocument(readFileSync(path))) ? { [PACKAGE_KEY]: true } : {};
+  const found = new ExplorerSync({
+    moduleName: PACKAGE_KEY,
+    searchPlaces: places,
+    searchStrategy: 'none',
+    ignoreEmptySearchPlaces: false,
+    loaders: { default: load },
+    transform: (result) => (result?.isEmpty && isPackageJson(result.filepath) ? null : result),
+    cache: false,
+  }).search(folder);
+  if (!found) return [];
+  const index = places.findIndex((place) => join(folder, place) === found.filepath);
+  return [...places.slice(index, index + 1), ...searchConfigs(folder, places.slice(index + 1))];
+}
 
-  // Only the search is cosmiconfig's: its own loaders would follow `$import`, which can run code.
-  const found = () => ({ [PACKAGE_KEY]: true });
-  const loaders = Object.fromEntries(places.map((file) => [/.(\.\w+)$/.exec(file)?.[1] ?? 'noExt', found]));
-  const start = process.cwd();
-  // Creating an explorer runs any .config/config.js of the current folder.
-  process.chdir(POLICIES_FOLDER);
-  try {
-    const explorer = cosmiconfigSync(PACKAGE_KEY, {
-      searchPlaces: places,
-      loaders,
-      searchStrategy: 'none',
-      ignoreEmptySearchPlaces: false,
-    });
-    const path = explorer.search(root)?.filepath;
-    const file = path && relativePath(root, path);
-    return { file, shadowed: places.filter((place) => place !== file) };
-  } finally {
-    process.chdir(start);
-  }
+/** The repository's config file, by its path from the root, and any that it hides. */
+export function findConfig(root: string, inputs = new Inputs(root)): { file?: string; shadowed: string[] } {
+  const names = inputs.probe('configs', root);
+  // cosmiconfig would pass over a file that it may not read, and the default policy would apply.
+  for (const name of names) inputs.probe('read', join(root, name));
+  const places = new Map(names.map((name) => [relative(root, inputs.onDisk(join(root, name))), name]));
+  const [file, ...shadowed] = searchConfigs(root, [...places.keys()]).flatMap((place) => places.get(place) ?? []);
+  return { file, shadowed };
 }
 
 export const isPackageJson = (file: string): boolean => /(^|[\\/])package\.json$/i.test(file);

@@ -1,6 +1,7 @@
-import { lstatSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
 import { digest } from '../core/text/digest.ts';
+import { SparseCheckout } from '../git/sparse.ts';
 import { ifPresent, listFolder, readIfPresent } from '../system/files.ts';
 
 export const CONFIG_PLACES = [
@@ -12,26 +13,45 @@ export const CONFIG_PLACES = [
   'package.json',
 ];
 
+export const PACK_FILE = 'policy.yaml';
+
 /** Left out of a pack's content hash, at any depth. */
 export const UNHASHED = ['node_modules', '.git'];
 
 export const contentHash = (folder: string): string => `sha256-${digest(folderContent(folder, ''))}`;
 
 const PROBES = {
-  read: readIfPresent,
-  realPath: (path: string) => ifPresent(() => realpathSync.native(path)),
-  isFile: (path: string) => ifPresent(() => lstatSync(realpathSync.native(path)).isFile()) ?? false,
+  read: (path: string, inputs: Inputs): Buffer | undefined => readIfPresent(inputs.onDisk(path)),
+  realPath(path: string, { sparse }: Inputs): string | undefined {
+    const target = sparse?.follow(path) ?? path;
+    return sparse?.isLeftOut(target) ? target : ifPresent(() => realpathSync.native(target));
+  },
+  isFile: (path: string, inputs: Inputs): boolean => ifPresent(() => statSync(inputs.onDisk(path)).isFile()) ?? false,
   /** The config places that exist under a root, in order of precedence and in whatever letter case. */
-  configs(root: string): string[] {
-    const names = [...listFolder(root), ...listFolder(join(root, '.config')).map((name) => `.config/${name}`)];
+  configs(root: string, { sparse }: Inputs): string[] {
+    sparse?.prepare(CONFIG_PLACES.map((place) => join(root, place)));
+    const names = [
+      ...listFolder(root),
+      ...listFolder(join(root, '.config')).map((name) => `.config/${name}`),
+      ...CONFIG_PLACES.filter((place) => sparse?.isLeftOut(join(root, place))),
+    ];
     return CONFIG_PLACES.flatMap((place) => names.filter((name) => name.toLowerCase() === place));
   },
   contentHash,
-  variable: (name: string, env: NodeJS.ProcessEnv) => env[name],
+  /** The file to run for a script, which needs the other files of its folder around it. */
+  script: (path: string, inputs: Inputs): string => inputs.onDisk(path, packAround(path, inputs)),
+  variable: (name: string, { env }: Inputs): string | undefined => env[name],
 };
 
 type Probes = typeof PROBES;
 export type InputLog = [probe: keyof Probes, path: string, result: string][];
+
+/** The nearest folder that a sparse checkout has left a pack's file out of, or else the script's own. */
+function packAround(script: string, { sparse }: Inputs): string {
+  for (let folder = dirname(script); sparse && dirname(folder) !== folder; folder = dirname(folder))
+    if (sparse.isLeftOut(join(folder, PACK_FILE))) return folder;
+  return dirname(script);
+}
 
 function folderContent(root: string, prefix: string): string[][] {
   return listFolder(join(root, prefix))
@@ -46,22 +66,34 @@ function folderContent(root: string, prefix: string): string[][] {
 
 const fingerprint = (result: unknown) => (result === undefined ? 'absent' : digest(result));
 
-/** Every look that the loader takes at the disk or the environment goes through here, so a loaded policy knows when it is out of date. */
+/** The loader reads the disk and the environment only through here, so a loaded policy knows when it is out of date. */
 export class Inputs {
   readonly log: InputLog = [];
   readonly env: NodeJS.ProcessEnv;
+  readonly sparse?: SparseCheckout;
 
-  constructor(env = process.env) {
+  constructor(root?: string, env = process.env) {
     this.env = env;
+    this.sparse = root ? SparseCheckout.at(root, env) : undefined;
+  }
+
+  /** The path itself, or that of a copy if a sparse checkout leaves the file out. `folder` is copied with it. */
+  onDisk(path: string, folder?: string): string {
+    const target = this.sparse?.follow(path) ?? path;
+    if (!this.sparse?.isLeftOut(target)) return target;
+    return this.sparse.copyOf(target, target === path ? folder : undefined);
+  }
+
+  /** Whether each probe of an earlier load still has the same result. */
+  match(log: InputLog): boolean {
+    this.sparse?.prepare(log.map(([, path]) => path).filter(isAbsolute));
+    return log.every(([name, path, result]) => fingerprint(PROBES[name](path, this)) === result);
   }
 
   probe<Name extends keyof Probes>(name: Name, path: string): ReturnType<Probes[Name]> {
-    const result = PROBES[name](path, this.env);
+    const result = PROBES[name](path, this);
     const entry: InputLog[number] = [name, path, fingerprint(result)];
     if (!this.log.some((each) => each.every((part, index) => part === entry[index]))) this.log.push(entry);
     return result as ReturnType<Probes[Name]>;
   }
 }
-
-export const isUnchanged = (log: InputLog, env = process.env): boolean =>
-  log.every(([name, path, result]) => fingerprint(PROBES[name](path, env)) === result);

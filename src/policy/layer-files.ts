@@ -40,7 +40,7 @@ export class LayerFiles {
   findForCommand(name: string, keys: KeyPath, { isNeeded = false } = {}): string | undefined {
     const wanted = resolveBeside(this.layer, name);
     if (isShared(this.layer) && !this.isWithinReach(wanted, name, keys)) return undefined;
-    if (this.note(wanted)) return wanted;
+    if (this.note(wanted)) return this.inputs.probe('script', wanted);
     if (isNeeded) this.lacks(name, keys, 'missing');
     return undefined;
   }

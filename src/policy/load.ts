@@ -3,7 +3,7 @@ import { digest } from '../core/text/digest.ts';
 import { readStored, writeStored } from '../state/stored.ts';
 import { buildStamp } from '../system/installation.ts';
 import type { LoadedPolicy, PolicyOptions } from './compile.ts';
-import { type InputLog, isUnchanged } from './inputs.ts';
+import { type InputLog, Inputs } from './inputs.ts';
 
 interface Remembered {
   build: string;
@@ -18,7 +18,7 @@ export async function loadPolicy(options: PolicyOptions): Promise<LoadedPolicy> 
   const file = isPlain ? join(store, 'policies', `${digest(root).slice(0, 16)}.json`) : undefined;
   const build = buildStamp();
   const remembered = file ? readStored<Remembered>(file) : undefined;
-  if (remembered?.build === build && isUnchanged(remembered.log, env)) return remembered.loaded;
+  if (remembered?.build === build && new Inputs(root, env).match(remembered.log)) return remembered.loaded;
 
   const { compilePolicy } = await import('./compile.ts');
   const { policy, waivers, ownFiles, notices, inputs } = await compilePolicy(options);

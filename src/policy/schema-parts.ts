@@ -2,9 +2,15 @@ import * as z from 'zod';
 
 export const text = z.string().min(1, 'It may not be empty.');
 export const count = z.int().min(1);
-export const formatVersion = z.literal(
-  1,
-  'This release reads version 1. Upgrade stakeholder-review to read a later one.',
+export const formatVersion = z.preprocess(
+  // Quotes around the number change nothing about what was meant.
+  (given) => (typeof given === 'string' && Number(given) === 1 ? 1 : given),
+  z.literal(1, {
+    error: ({ input }) =>
+      Number(input) > 1
+        ? 'This release reads version 1. Upgrade stakeholder-review to read a later one.'
+        : 'Write `version: 1`.',
+  }),
 );
 
 /** An unknown key is an error, whose message carries the known keys for a did-you-mean. */

@@ -2,10 +2,10 @@ import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { didYouMean, UserError } from '../core/user-error.ts';
 import { isInside, listFolder, relativePath } from '../system/files.ts';
 import { POLICIES_FOLDER } from '../system/installation.ts';
-import { type Inputs, UNHASHED } from './inputs.ts';
+import { type Inputs, PACK_FILE, UNHASHED } from './inputs.ts';
 import { isGitSpec, isPackageName, isSamePack, type Packs } from './packs/packs.ts';
 
-export const PACK_FILE = 'policy.yaml';
+export { PACK_FILE };
 
 /** Where a policy file is, and how far it may reach. */
 export interface Source {

@@ -3,8 +3,9 @@ import { isSeq, parseDocument, YAMLSeq } from 'yaml';
 import * as z from 'zod';
 import { SEVERITIES } from '../core/findings/finding.ts';
 import { WAIVER_FILE, type Waiver } from '../core/findings/waivers.ts';
+import { refuseLeftOut } from '../git/sparse.ts';
 import { decodeText } from '../system/encoding.ts';
-import { readIfPresent, rewriteFile } from '../system/files.ts';
+import { readIfPresent, writeAtomically } from '../system/files.ts';
 import { anyCase, formatVersion, keys, text } from './schema-parts.ts';
 import { parseChecked } from './validate.ts';
 
@@ -34,6 +35,7 @@ export const readWaivers = (root: string): Waiver[] => parseWaivers(readIfPresen
 
 /** Adds a waiver, in place of the one at `index` if there is one. The comments and layout of the others are kept. */
 export function writeWaiver(root: string, added: Waiver, index: number): void {
+  refuseLeftOut(root, WAIVER_FILE);
   const path = join(root, WAIVER_FILE);
   const source = decodeText(readIfPresent(path) ?? Buffer.alloc(0));
   const header = '# Findings that were judged wrong or acceptable. `review waive` adds to this file.\nversion: 1\n';
@@ -43,5 +45,5 @@ export function writeWaiver(root: string, added: Waiver, index: number): void {
   list.flow = false;
   list.set(index < 0 ? list.items.length : index, document.createNode(added));
   document.set('waivers', list);
-  rewriteFile(path, document.toString({ lineWidth: 0 }).replaceAll('\n', source.includes('\r\n') ? '\r\n' : '\n'));
+  writeAtomically(path, document.toString({ lineWidth: 0 }).replaceAll('\n', source.includes('\r\n') ? '\r\n' : '\n'));
 }

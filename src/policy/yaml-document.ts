@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { Origin } from '../core/policy.ts';
 import { messageOf, type Problem, UserError } from '../core/user-error.ts';
@@ -21,6 +22,16 @@ export function parseYaml(bytes: Buffer, file: string): YamlDocument {
   if (bytes.length > MAX_BYTES)
     throw refuse('The file is larger than 1 MiB.', 'Split it, and join the parts with `extends`.');
   const source = decodeDocument(bytes);
+  const unreadable = source.search(isUtf8(bytes) ? /\0/ : /[\0\uFFFD]/);
+  if (unreadable >= 0) {
+    throw refuse(
+      source.includes('\0')
+        ? 'The file holds NUL bytes. It may be UTF-32, or hold UTF-16 without a byte order mark, as `>>` in Windows PowerShell writes.'
+        : 'This line is not UTF-8. It may be in an older encoding, such as Windows-1252.',
+      'Save the file as UTF-8.',
+      source.slice(0, unreadable).split('\n').length,
+    );
+  }
   const tooDeep = (line?: number) =>
     refuse(
       `The nesting is deeper than ${MAX_DEPTH} levels.`,

@@ -23,6 +23,7 @@ test.each([
   ['.config/reviewrc.yaml', CONFIG],
   ['package.json', `\uFEFF${JSON.stringify({ name: 'x', review: JSON_CONFIG })}`],
   ['.ReviewRC.YAML', CONFIG],
+  ['.reviewrc.json', JSON.stringify({ ...JSON_CONFIG, version: '1' })],
   ['.reviewrc.yaml', `\uFEFF${CONFIG.replaceAll('\n', '\r\n')}`],
   ['.reviewrc.yaml', Buffer.from(`\uFEFF${CONFIG}`, 'utf16le')],
   ['.reviewrc.yaml', Buffer.from(`\uFEFF${CONFIG}`, 'utf16le').swap16()],
@@ -41,6 +42,7 @@ test.each([
 test.each([
   ['no config', {}],
   ['an empty one', { '.reviewrc.yaml': '' }],
+  ['a blank package.json', { 'package.json': '\n' }],
   ['only comments', { '.reviewrc.yaml': '# nothing yet\n' }],
   ['a broken package.json that holds no policy', { 'package.json': '{"scripts": ' }],
 ])('%s means review:default', async (_, files) => {

@@ -2,7 +2,9 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import * as z from 'zod';
 import { compareText } from '../../core/text/words.ts';
-import { readIfPresent, writeAtomically } from '../../system/files.ts';
+import { refuseLeftOut } from '../../git/sparse.ts';
+import { writeAtomically } from '../../system/files.ts';
+import { Inputs } from '../inputs.ts';
 import { formatVersion, keys, text } from '../schema-parts.ts';
 import { parseChecked } from '../validate.ts';
 
@@ -29,9 +31,10 @@ export function parsePins(content: Buffer | undefined): Pins {
   return new Map(Object.entries(parseChecked(content, LOCK_FILE, schema).data.packs));
 }
 
-export const readPins = (root: string): Pins => parsePins(readIfPresent(join(root, LOCK_FILE)));
+export const readPins = (root: string): Pins => parsePins(new Inputs(root).probe('read', join(root, LOCK_FILE)));
 
 export function writePins(root: string, pins: Pins): void {
+  refuseLeftOut(root, LOCK_FILE);
   const packs = Object.fromEntries([...pins].sort(([a], [b]) => compareText(a, b)));
   const header = '# Written by `review pack add` and `review pack update`. Commit it.\n';
   writeAtomically(join(root, LOCK_FILE), header + stringify({ version: 1, packs }, { lineWidth: 0 }));

@@ -1,0 +1,113 @@
+import { spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { existsSync, readlinkSync, renameSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { digest } from '../core/text/digest.ts';
+import { UserError } from '../core/user-error.ts';
+import { ifPresent, isInside, readIfPresent, relativePath, remove } from '../system/files.ts';
+import { childEnvironment, findExecutable } from '../system/processes.ts';
+import { GitError } from './repository.ts';
+
+const LINK = '120000';
+const MAX_LINKS = 8;
+
+interface Entry {
+  name: string;
+  mode: string;
+  oid: string;
+  isLeftOut: boolean;
+}
+
+/** The files that a sparse checkout leaves out of the working tree. Synchronous, as the policy loader's reads are. */
+export class SparseCheckout {
+  private readonly entries = new Map<string, Entry | undefined>();
+  private readonly root: string;
+  private readonly gitDir: string;
+  private readonly env: NodeJS.ProcessEnv;
+
+  /** Starts no process, so that a full checkout pays nothing. */
+  static at(root: string, env: NodeJS.ProcessEnv): SparseCheckout | undefined {
+    const pointer = /^gitdir: (.+)/.exec(String(readIfPresent(join(root, '.git'))))?.[1];
+    const gitDir = resolve(root, pointer ?? '.git');
+    return existsSync(join(gitDir, 'info', 'sparse-checkout')) ? new SparseCheckout(root, gitDir, env) : undefined;
+  }
+
+  private constructor(root: string, gitDir: string, env: NodeJS.ProcessEnv) {
+    this.root = root;
+    this.gitDir = gitDir;
+    this.env = childEnvironment(env);
+  }
+
+  /** Asks git about many paths at once, because each question reads the whole index. */
+  prepare(paths: readonly string[]): void {
+    const unknown = paths.filter((path) => !this.entries.has(path) && isInside(this.root, path) && !existsSync(path));
+    if (unknown.length === 0) return;
+    const found = this.list(unknown.map((path) => `:(literal)${relativePath(this.root, path)}`));
+    const byPath = new Map(found.map((entry) => [join(this.root, entry.name), entry]));
+    for (const path of unknown) this.entries.set(path, byPath.get(path));
+  }
+
+  isLeftOut(path: string): boolean {
+    this.prepare([path]);
+    return this.entries.get(path)?.isLeftOut === true;
+  }
+
+  /** Follows the links that the file system cannot: those that are left out, or lead to a file that is. */
+  follow(path: string, links = 0): string {
+    if (existsSync(path) || links >= MAX_LINKS) return path;
+    const entry = this.isLeftOut(path) ? this.entries.get(path) : undefined;
+    const target =
+      entry?.mode === LINK ? this.git(['cat-file', 'blob', entry.oid]) : ifPresent(() => readlinkSync(path));
+    return target ? this.follow(resolve(dirname(path), target), links + 1) : path;
+  }
+
+  /** Where a left-out file can be read. With `folder`, the copy has the other files of that folder around it. */
+  copyOf(path: string, folder?: string): string {
+    const pattern = folder === this.root ? ':(glob)*' : `:(literal)${relativePath(this.root, folder ?? path)}`;
+    const known = this.entries.get(path);
+    const entries = known && !folder ? [known] : this.list([pattern, `:(literal)${relativePath(this.root, path)}`]);
+    const copy = join(this.gitDir, 'review', 'left-out', digest(entries).slice(0, 16));
+    if (!existsSync(copy)) this.checkOut(entries, copy);
+    return join(copy, relativePath(this.root, path));
+  }
+
+  private checkOut(entries: Entry[], folder: string): void {
+    const draft = `${folder}.${randomUUID()}`;
+    const names = entries.map(({ name }) => `${name}\0`).join('');
+    try {
+      this.git(['checkout-index', '--ignore-skip-worktree-bits', `--prefix=${draft}/`, '-z', '--stdin'], names);
+      renameSync(draft, folder);
+    } catch (error) {
+      remove(draft);
+      // Another process may have put the same files there.
+      if (!existsSync(folder)) throw error;
+    }
+  }
+
+  private list(patterns: string[]): Entry[] {
+    const listing = this.git(['ls-files', '-t', '--stage', '-z', '--', ...patterns]);
+    return [...listing.matchAll(/(\S) (\d+) (\w+) \d\t([^\0]+)\0/g)].map(([, tag, mode = '', oid = '', name = '']) => ({
+      name,
+      mode,
+      oid,
+      isLeftOut: tag === 'S',
+    }));
+  }
+
+  private git(args: string[], input?: string): string {
+    const { root: cwd, env } = this;
+    const options = { cwd, env, input, encoding: 'utf8', maxBuffer: Number.POSITIVE_INFINITY } as const;
+    const { status, stdout, stderr, error } = spawnSync(findExecutable('git', env) ?? 'git', args, options);
+    if (status !== 0) throw new GitError(args[0] ?? '', error?.message ?? stderr.trim());
+    return stdout;
+  }
+}
+
+/** Writing a left-out file anew would replace all that the committed one holds. */
+export function refuseLeftOut(root: string, file: string): void {
+  if (!SparseCheckout.at(root, process.env)?.isLeftOut(join(root, file))) return;
+  throw new UserError({
+    message: `${file} has to change, but the sparse checkout leaves it out.`,
+    hint: 'Bring it in with `git sparse-checkout add`, then try again.',
+  });
+}
