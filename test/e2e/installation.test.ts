@@ -9,6 +9,7 @@ import { Sandbox } from '../support/sandbox.ts';
 import { findProgram } from '../support/tools.ts';
 
 const TIMEOUT = { timeout: 600_000 };
+const CHECKERS = ['@biomejs/biome', '@microsoft/jest-sarif', 'fast-check', 'knip', 'publint', 'tsx', 'vitest'];
 
 const inProject = (program, ...args) => execFileSync(program, args, { cwd: PROJECT, encoding: 'utf8' }).trim();
 
@@ -42,6 +43,9 @@ beforeAll(async () => {
   source.commit('chore: copy');
   cleanInstall = await npm(source, 'ci', '--foreground-scripts');
   from['a tarball'] = join(source.path, (await npm(source, 'pack', '--silent')).stdout);
+  // Each install from git fetches the devDependencies again, and these large ones only check the project.
+  await npm(source, 'uninstall', '--package-lock-only', '--ignore-scripts', ...CHECKERS);
+  source.commit('chore: leave out the checkers');
 }, TIMEOUT.timeout);
 
 afterAll(() => origin.remove());
