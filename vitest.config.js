@@ -1,13 +1,23 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 
 // A worker keeps its modules from one file to the next, so a test must leave the globals as it found them.
 const isolate = false;
+
+/** The installs take far longer than any other file. If they started last, the other workers would sit idle. */
+class InstallsFirst extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ moduleId }) => (moduleId.endsWith('/installation.test.ts') ? 0 : 1);
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+  }
+}
 
 export default defineConfig({
   test: {
     // The default leaves a core idle, and the end-to-end tests spend much of their time waiting for other processes.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
+    sequence: { sequencer: InstallsFirst },
     projects: [
       { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], isolate, testTimeout: 60_000 } },
       {

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Ajv from 'ajv';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { jsonSchema } from '../../src/policy/schema.ts';
 import { PROJECT, sandbox } from '../support/index.ts';
 import { succeed } from '../support/packs.ts';
 
@@ -31,59 +31,18 @@ test("the default policy's cases match every gate rule of review:base", () => {
   expect(matched).toEqual(expect.arrayContaining(read('base.yaml').gate.map(({ id }) => id)));
 });
 
-describe('the JSON Schema', () => {
-  const schema = () => JSON.parse(readFileSync(join(PROJECT, 'dist/policy.schema.json'), 'utf8'));
-  const isValid = new Ajv().compile(schema());
-
-  test.for(builtIn)('accepts %s', (name) => {
-    isValid(read(name));
-    expect(isValid.errors).toBeNull();
-  });
-
-  test.for([
-    'trsut: low',
-    'trust: lwo',
-    'verify: {main: al}',
-    'claude: {timeout: 5}',
-    'rules: [{id: a, inclde: [legal]}]',
-    'rules: [{include: [legal]}]',
-    'rules: [{id: a, when: {anyfile: [a]}}]',
-    'rules: [{id: a, when: {lines: {match: a, sied: added}}}]',
-    'gate: [{id: a, when: {minFindings: {hihg: 1}}, outcome: block}]',
-    'reviewers: {a: {promt: a.md}}',
-    'locked: [rules]',
-    'tests: [{name: a, given: {file: [a]}, expect: {flags: []}}]',
-  ])('refuses %s', (typo) => {
-    expect(isValid(parse(typo))).toBe(false);
-  });
+test('the build ships the JSON Schema', () => {
+  expect(JSON.parse(readFileSync(join(PROJECT, 'dist/policy.schema.json'), 'utf8'))).toEqual(jsonSchema());
 });
 
 describe('policy check', () => {
-  const warnings = (text) => succeed(repoWith(BASE + text), 'policy', 'check');
-
-  test.for([
-    [
-      'rules: [{id: a, when: {anyFile: [x]}, include: ux}, {id: b, when: {anyFile: [x, y]}, exclude: ux}]',
-      '"b" matches too',
-    ],
-    ['rules: [{id: b, require: ux}, {id: a, when: {minFiles: 3}, exclude: ux}]', '"b" matches too'],
-    ['rules: [{id: a, include: ux}, {id: b, only: legal}]', '"b" matches too'],
-    ['rules: [{id: a, when: {anyFile: $none}, include: ux}]\npaths: {none: []}', '"anyFile" is empty'],
-    ['rules: [{id: a, when: {anyFile: x, noFile: x}, include: ux}]', 'rules out'],
-    ['gate: [{id: a, when: {minFindings: {critical: 2}}, outcome: warn}]', '"critical" blocks'],
-    ['rules: [{id: a, locked: true, require: ux}]', 'no blocking gate rule'],
-  ])('warns of %s', async ([text, reason]) => {
-    const output = await warnings(text);
-    for (const part of ['.reviewrc.yaml:2', 'The rule "a"', reason, '1 warning.']) expect(output).toContain(part);
-  });
-
-  test.for([
-    'rules: [{id: a, when: {anyFile: [x, y]}, include: ux}, {id: b, when: {anyFile: [x]}, exclude: ux}]',
-    'rules: [{id: a, when: {anyFile: [x]}, include: ux}, {id: b, when: {anyFile: [x, "!x/y"]}, exclude: ux}]',
-    'rules: [{id: a, include: [ux, legal]}, {id: b, exclude: ux}]',
-    'rules: [{id: a, when: {anyFile: x, lines: {match: k, net: true}}, include: ux}, {id: b, when: {lines: {match: k, net: true}}, exclude: ux}]',
-  ])('does not warn of %s', async (text) => {
-    expect(await warnings(text)).toContain('0 warnings');
+  test('prints and counts its warnings, and passes', async () => {
+    const output = await succeed(
+      repoWith(`${BASE}rules: [{id: a, include: ux}, {id: b, only: legal}]`),
+      'policy',
+      'check',
+    );
+    for (const part of ['WARNING: .reviewrc.yaml:2', 'The rule "a"', '1 warning.']) expect(output).toContain(part);
   });
 
   test('takes the config over a policy.yaml of some other tool', async () => {

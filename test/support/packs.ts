@@ -15,3 +15,17 @@ export async function succeed(folder, ...args) {
   if (exitCode !== 0) throw new Error(`review ${args.join(' ')} ended with ${exitCode}:\n${all}`);
   return all;
 }
+
+/** An organisation's pack with locked rules. Tests install it as `acme`. */
+export const LOCKING_PACK = `
+extends: [review:default]
+paths: {cards: [cards/], pci: [billing/, $cards]}
+patterns: {pan: [cardNumber], quiet: ['^//']}
+ignore: ["!/billing/vendor/"]
+rules:
+  - {id: pci, locked: true, when: {anyFile: [$pci]}, require: [legal]}
+  - {id: pan, locked: true, when: {lines: {match: [$pan], except: [$quiet]}}, require: [security]}
+  - {id: fixes, locked: true, when: {type: bugfix, branch: release}, require: [tester]}
+gate:
+  - {id: verdicts, locked: true, when: {anyVerdict: [REJECT]}, outcome: block}
+`;

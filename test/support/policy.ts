@@ -1,0 +1,25 @@
+import pico from 'picocolors';
+import { UserError } from '../../src/core/user-error.ts';
+import { compilePolicy } from '../../src/policy/compile.ts';
+import { problemsText } from '../../src/report/problems-text.ts';
+import { sandbox } from './index.ts';
+
+/** Loads the policy of a folder with these files, in this process. */
+export function compiled(files) {
+  const box = sandbox();
+  const folder = box.folder('work');
+  folder.write(files);
+  return compilePolicy({ root: folder.path, env: box.env });
+}
+
+export const printed = (problems) => problemsText(problems, { colors: pico.createColors(false) }).join('\n');
+
+/** The errors that a command would print for the policy in these files, or '' if it is valid. */
+export const errorsIn = (files) =>
+  compiled(files).then(
+    () => '',
+    (error) => {
+      if (error instanceof UserError) return printed(error.problems);
+      throw error;
+    },
+  );
