@@ -103,6 +103,10 @@ export interface Settings {
 }
 
 export interface Policy extends Settings {
+  /** What the repository itself sets, before the user's personal settings and flags. */
+  shared?: Pick<Settings, 'claude' | 'confirm' | 'trust'>;
+  /** The pack that locks `claude`, so that no flag may change the model. */
+  claudeLockedBy?: string;
   paths: Record<string, string[]>;
   ignore: IgnoreRule[];
   /** In the order in which the rules first mention them. */

@@ -11,6 +11,7 @@ import { type Layer, loadStack, type Stack, type StackContext } from './layers.t
 import { mergeLayers } from './merge.ts';
 import { LOCK_FILE, type Pins, parsePins } from './packs/lock-file.ts';
 import { isGitSpec, type PackOptions, Packs } from './packs/packs.ts';
+import { personalise } from './personal.ts';
 import { locate, type Source } from './sources.ts';
 import { parseWaivers } from './waiver-file.ts';
 
@@ -34,8 +35,8 @@ export interface LoadedPolicy {
 export interface Compiled extends LoadedPolicy {
   layers: Layer[];
   configFile?: string;
-  /** The settings that were taken from the CAT workflow's file, each with that file's name. */
-  fromCatConfig: Record<string, string>;
+  /** The origins of the settings that no layer gave: personal ones, and those of the CAT workflow's file. */
+  otherOrigins: Record<string, string>;
   pins: Pins;
   inputs: Inputs;
 }
@@ -59,18 +60,19 @@ export async function compilePolicy(options: PolicyOptions): Promise<Compiled> {
 
   const notices = shadowed.map((file) => `${file} is not read, because ${configFile} comes first.`);
   const cat = options.target ? {} : catSettings(merged.policy, layers, read(CAT_CONFIG), notices);
+  const verify = cat.verify ? { '**': cat.verify } : merged.policy.verify;
+  const { claude, confirm, trust } = { ...merged.policy, ...cat };
+  const policy: Policy = { ...merged.policy, verify, trust, shared: { claude, confirm, trust } };
+  const isUsersOwn = !options.target && !options.untrustedTree && !options.isPast;
+  const personal = isUsersOwn ? personalise(policy, layers, root, inputs) : { policy, origins: {}, notices: [] };
   return {
-    policy: {
-      ...merged.policy,
-      verify: cat.verify ? { '**': cat.verify } : merged.policy.verify,
-      trust: cat.trust ?? merged.policy.trust,
-    },
+    policy: personal.policy,
     waivers: parseWaivers(read(WAIVER_FILE)),
     ownFiles: [...new Set([...merged.ownFiles, LOCK_FILE, WAIVER_FILE, CAT_CONFIG])],
-    notices,
+    notices: [...notices, ...personal.notices],
     layers,
     configFile,
-    fromCatConfig: Object.fromEntries(Object.keys(cat).map((key) => [key, CAT_CONFIG])),
+    otherOrigins: { ...Object.fromEntries(Object.keys(cat).map((key) => [key, CAT_CONFIG])), ...personal.origins },
     pins,
     inputs,
   };

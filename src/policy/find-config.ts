@@ -8,7 +8,7 @@ import { Inputs } from './inputs.ts';
 export const PACKAGE_KEY = 'review';
 
 /** The files that hold a config, in the order of `places`. They are parsed elsewhere: cosmiconfig's loaders can run code. */
-function searchConfigs(folder: string, places: string[]): string[] {
+export function searchConfigs(folder: string, places: string[]): string[] {
   const load = (path: string) =>
     !isPackageJson(path) || hasReviewKey(decodeDocument(readFileSync(path))) ? { [PACKAGE_KEY]: true } : {};
   const found = new ExplorerSync({

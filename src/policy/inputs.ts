@@ -2,6 +2,7 @@ import { lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from 'n
 import { dirname, isAbsolute, join } from 'node:path';
 import { digest } from '../core/text/digest.ts';
 import { SparseCheckout } from '../git/sparse.ts';
+import { isTracked } from '../git/tracked.ts';
 import { ifPresent, listFolder, readIfPresent } from '../system/files.ts';
 
 export const CONFIG_PLACES = [
@@ -38,6 +39,7 @@ const PROBES = {
     return CONFIG_PLACES.flatMap((place) => names.filter((name) => name.toLowerCase() === place));
   },
   contentHash,
+  isTracked: (path: string, { env }: Inputs): boolean => isTracked(path, env),
   /** The file to run for a script, which needs the other files of its folder around it. */
   script: (path: string, inputs: Inputs): string => inputs.onDisk(path, packAround(path, inputs)),
   variable: (name: string, { env }: Inputs): string | undefined => env[name],

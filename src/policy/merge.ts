@@ -73,6 +73,7 @@ export function mergeLayers(layers: readonly Layer[], root: string, inputs: Inpu
   const order = [...new Set([...rules.flatMap(mentionedReviewers), ...reviewerIds])];
   const policy: Policy = {
     ...settings,
+    claudeLockedBy: layers.find(({ data }) => data.locked?.includes('claude'))?.pack,
     paths,
     ignore: merged.ignore.map(({ rule }) => rule),
     reviewers: reviewers.toSorted((a, b) => order.indexOf(a.id) - order.indexOf(b.id)),

@@ -4,7 +4,8 @@ import type { Policy } from '../../core/policy.ts';
 import { diffTexts } from '../../git/diff.ts';
 
 /** Each named thing in a policy, as text, without where it was written. */
-function parts({ rules, gate, reviewers, languages, paths, ...settings }: Policy): Map<string, string> {
+function parts({ shared, claudeLockedBy: _, ...policy }: Policy): Map<string, string> {
+  const { rules, gate, reviewers, languages, paths, ...settings } = { ...policy, ...shared };
   const byId = (kind: string, list: { id: string }[]) =>
     list.map(({ id, ...rest }): [string, unknown] => [`${kind} ${id}`, rest]);
   const entries: [string, unknown][] = [

@@ -23,11 +23,11 @@ export interface PrintedLine {
 }
 
 /** The merged policy as YAML, each value on one line and with the place that set it. */
-export function printPolicy({ policy, layers, fromCatConfig }: Compiled): PrintedLine[] {
+export function printPolicy({ policy, layers, otherOrigins }: Compiled): PrintedLine[] {
   const definitions = listDefinitions(layers);
   const originOf = (key: string) => {
     const origin = definitions.findLast((each) => each.key === key.toLowerCase())?.origin;
-    return fromCatConfig[key] ?? (origin ? describeOrigin(origin) : 'default');
+    return otherOrigins[key.toLowerCase()] ?? (origin ? describeOrigin(origin) : 'default');
   };
   const line = (indent: string, key: string, value: unknown, origin: string): PrintedLine => ({
     text: `${indent}${oneLine(key)}: ${oneLine(value)}`,

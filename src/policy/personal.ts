@@ -1,0 +1,110 @@
+import { isAbsolute, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { describeOrigin, type Policy } from '../core/policy.ts';
+import { UserError } from '../core/user-error.ts';
+import { searchConfigs } from './find-config.ts';
+import type { Inputs } from './inputs.ts';
+import type { Layer } from './layers.ts';
+import { isObject } from './prune.ts';
+import { policyFile } from './schema.ts';
+import { keys } from './schema-parts.ts';
+import { validate } from './validate.ts';
+import { parseYaml } from './yaml-document.ts';
+
+const LOCAL_PLACES = ['.reviewrc.local.yaml', '.reviewrc.local.yml'];
+const HOME_PLACES = ['review/config.yaml', 'review/config.yml'];
+const PERSONAL_KEYS = ['claude', 'trust', 'confirm'] as const;
+
+const { shape } = policyFile.pick({ $schema: true, version: true, claude: true, trust: true, confirm: true });
+const personalFile = keys(shape);
+
+interface PersonalFile {
+  path: string;
+  label: string;
+}
+
+export interface Personalised {
+  policy: Policy;
+  /** Where each personal value was set, by its key in lower case, such as `claude.model`. */
+  origins: Record<string, string>;
+  notices: string[];
+}
+
+/** Lays the user's own settings over the repository's. A setting that a lock forbids has no effect, and that is said. */
+export function personalise(shared: Policy, layers: Layer[], root: string, inputs: Inputs): Personalised {
+  const local = findIn(root, LOCAL_PLACES, '', inputs);
+  // Whoever writes a commit could otherwise choose how everybody's pushes are judged.
+  const isTracked = local && inputs.probe('isTracked', local.path);
+  const files = [findInHome(inputs), isTracked ? undefined : local].filter((file) => file !== undefined);
+  const notices = isTracked
+    ? [`${local.label} is not read, because git tracks it. Run \`git rm --cached ${local.label}\`, and ignore it.`]
+    : [];
+
+  const policy = { ...shared, claude: { ...shared.claude } };
+  const origins: Record<string, string> = {};
+  for (const { group, key, value, origin } of files.flatMap((file) => readSettings(file, inputs))) {
+    const name = group === key ? key : `${group}.${key}`;
+    const pack = lockOn(group, value, shared, layers);
+    const holder = group === 'claude' ? policy.claude : policy;
+    if (!pack) {
+      Reflect.set(holder, key, value);
+      origins[name.toLowerCase()] = origin;
+    } else if (!isDeepStrictEqual(Reflect.get(holder, key), value)) {
+      notices.push(`"${name}" in ${origin} has no effect: ${pack} holds a lock.`);
+    }
+  }
+  return { policy, origins, notices };
+}
+
+function findIn(folder: string, places: string[], prefix: string, inputs: Inputs): PersonalFile | undefined {
+  // Read first, so that a remembered policy notices a new file, and an unreadable one is an error.
+  for (const place of places) inputs.probe('read', join(folder, place));
+  const [place] = searchConfigs(folder, places);
+  return place ? { path: join(folder, place), label: prefix + place } : undefined;
+}
+
+function findInHome(inputs: Inputs): PersonalFile | undefined {
+  const [xdg, home, profile] = ['XDG_CONFIG_HOME', 'HOME', 'USERPROFILE']
+    .map((name) => inputs.probe('variable', name))
+    .map((folder) => (folder && isAbsolute(folder) ? folder : undefined));
+  const user = home ?? profile;
+  const inXdg = xdg
+    ? findIn(xdg, HOME_PLACES, xdg === join(user ?? '', '.config') ? '~/.config/' : `${xdg}/`, inputs)
+    : undefined;
+  return inXdg ?? (user ? findIn(join(user, '.config'), HOME_PLACES, '~/.config/', inputs) : undefined);
+}
+
+function readSettings({ path, label }: PersonalFile, inputs: Inputs) {
+  const document = parseYaml(inputs.probe('read', path) ?? Buffer.alloc(0), label);
+  const written = isObject(document.value) ? Object.keys(document.value) : [];
+  const misplaced = written
+    .filter((key) => Object.hasOwn(policyFile.shape, key) && !Object.hasOwn(shape, key))
+    .map((key) => ({
+      at: document.at([key], 'key'),
+      message: `"${key}" is not a personal setting.`,
+      hint: `It belongs in the repository's .reviewrc.yaml. This file may set ${PERSONAL_KEYS.join(', ')}.`,
+    }));
+  if (misplaced.length > 0) throw new UserError(...misplaced);
+  const { data, problems, at } = validate(document, personalFile);
+  if (!data || problems.length > 0) throw new UserError(...problems);
+
+  return PERSONAL_KEYS.flatMap((group) => {
+    const values: [string, unknown][] = group === 'claude' ? Object.entries(data.claude ?? {}) : [[group, data[group]]];
+    return values
+      .filter(([, value]) => value !== undefined)
+      .map(([key, value]) => ({
+        group,
+        key,
+        value,
+        origin: describeOrigin(at(group === key ? [key] : [group, key], 'key')),
+      }));
+  });
+}
+
+/** The pack that locks a setting, if one does. A locked rule would mean nothing under `trust: high`. */
+function lockOn(key: string, value: unknown, { rules, gate }: Policy, layers: Layer[]): string | undefined {
+  const byName = layers.find(({ data }) => data.locked?.some((each) => each === key))?.pack;
+  const byRule =
+    key === 'trust' && value === 'high' ? [...rules, ...gate].find(({ lock }) => lock)?.lock?.pack : undefined;
+  return byName ?? byRule;
+}
