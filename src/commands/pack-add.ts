@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { openRepository, workingTree } from '../git/repository.ts';
+import { refuseLeftOut } from '../git/sparse.ts';
 import { compilePolicy } from '../policy/compile.ts';
 import { writeExtends } from '../policy/edit-config.ts';
 import { findConfig } from '../policy/find-config.ts';
-import { Inputs } from '../policy/inputs.ts';
 import { DEFAULT_POLICY } from '../policy/layers.ts';
 import { loadPolicy } from '../policy/load.ts';
 import { isSamePack } from '../policy/packs/git-spec.ts';
@@ -17,7 +17,7 @@ export async function packAdd(given: string): Promise<number> {
   const repository = await openRepository();
   const { store } = repository;
   const root = workingTree(repository);
-  const file = findConfig(root, new Inputs()).file ?? '.reviewrc.yaml';
+  const file = findConfig(root).file ?? '.reviewrc.yaml';
   // In the config, a path starts at the config's own folder.
   const spec = existsSync(given)
     ? `./${relativePath(dirname(join(root, file)), resolve(given))}`.replace(/^\.\/\.\./, '..')
@@ -31,6 +31,7 @@ export async function packAdd(given: string): Promise<number> {
   const now = await compilePolicy({ root, store, editExtends, refresh: (each) => each === spec || !pinned.has(each) });
 
   const written = now.layers.at(-1)?.data.extends ?? [DEFAULT_POLICY];
+  if (!written.includes(spec)) refuseLeftOut(root, file);
   if (now.pins.size > 0) writePins(root, now.pins);
   if (!written.includes(spec)) writeExtends(root, file, editExtends(written));
   await loadPolicy({ root, store });

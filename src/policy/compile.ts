@@ -3,15 +3,17 @@ import { join } from 'node:path';
 import type { Waiver } from '../core/findings/waivers.ts';
 import { WAIVER_FILE } from '../core/findings/waivers.ts';
 import type { Policy } from '../core/policy.ts';
-import { type Problem, UserError } from '../core/user-error.ts';
+import { type Problem, UserError, unlessUserError } from '../core/user-error.ts';
 import { CAT_CONFIG, catSettings } from './cat-config.ts';
 import { findConfig } from './find-config.ts';
 import { Inputs } from './inputs.ts';
 import { type Layer, loadStack, type Stack, type StackContext } from './layers.ts';
 import { mergeLayers } from './merge.ts';
+import { isGitSpec } from './packs/git-spec.ts';
 import { LOCK_FILE, type Pins, parsePins } from './packs/lock-file.ts';
-import { isGitSpec, type PackOptions, Packs } from './packs/packs.ts';
+import { type PackOptions, Packs } from './packs/packs.ts';
 import { personalise } from './personal.ts';
+import { settleConflicts } from './required-packs.ts';
 import { locate, type Source } from './sources.ts';
 import { parseWaivers } from './waiver-file.ts';
 
@@ -50,9 +52,19 @@ export async function compilePolicy(options: PolicyOptions): Promise<Compiled> {
   const { file: configFile, shadowed } = findConfig(root, inputs);
   const label = configFile ?? '.reviewrc.yaml';
   const config: Source = { kind: 'config', pack: label, label, path: join(root, label), home: root };
-  const { layers, problems, pins } = await loadLayers(config, pinned, inputs, { ...options, root });
+  const { layers, problems, pins, required } = await loadLayers(config, pinned, inputs, { ...options, root });
 
-  const merged = mergeLayers(layers, root, inputs);
+  const mergeAlone = () =>
+    unlessUserError(async () => {
+      const alone = await loadLayers(config, pinned, inputs, { ...options, root, requiredPacks: [] });
+      return mergeLayers(alone.layers, root, inputs);
+    });
+  const merged = await settleConflicts({
+    layers,
+    required,
+    merge: () => mergeLayers(layers, root, inputs),
+    ownProblems: async () => (required.size > 0 ? (await mergeAlone())?.problems : undefined),
+  });
   // What the schema refused was left out of the merge, so a complaint that something is lacking may be only its echo.
   const isEcho = (problem: Problem) => problems.length > 0 && problem.aboutAbsence;
   problems.push(...merged.problems.filter((problem) => !isEcho(problem)));
@@ -69,7 +81,7 @@ export async function compilePolicy(options: PolicyOptions): Promise<Compiled> {
     policy: personal.policy,
     waivers: parseWaivers(read(WAIVER_FILE)),
     ownFiles: [...new Set([...merged.ownFiles, LOCK_FILE, WAIVER_FILE, CAT_CONFIG])],
-    notices: [...notices, ...personal.notices],
+    notices: [...notices, ...merged.notices, ...personal.notices],
     layers,
     configFile,
     otherOrigins: { ...Object.fromEntries(Object.keys(cat).map((key) => [key, CAT_CONFIG])), ...personal.origins },
@@ -83,7 +95,7 @@ async function loadLayers(
   pins: Pins,
   inputs: Inputs,
   options: PolicyOptions,
-): Promise<Stack & { pins: Pins }> {
+): Promise<Stack & { pins: Pins; required: Set<Layer> }> {
   const { root, target, editExtends, requiredPacks: required = [] } = options;
   // A pack that is only being tried out has no lock file of its own.
   const isTriedOut = (spec: string) => target !== undefined && (spec === target || !pins.has(spec));
@@ -98,8 +110,10 @@ async function loadLayers(
   };
 
   // Required packs are fetched first, with the git packs that they extend, so that no pin gets to choose among them.
-  if (required.length > 0) whole(await loadStack(config, { ...context, editExtends: () => [] }));
+  const first = required.length > 0 && whole(await loadStack(config, { ...context, editExtends: () => [] }));
+  const requiredFiles = first ? first.layers.slice(0, -1).map(({ path }) => path) : [];
   isRequired = false;
   const top = typeof target === 'string' ? await locate(target, config, context) : (target ?? config);
-  return whole(await loadStack(top, context));
+  const stack = whole(await loadStack(top, context));
+  return { ...stack, required: new Set(stack.layers.filter(({ path }) => requiredFiles.includes(path))) };
 }

@@ -3,7 +3,8 @@ import { didYouMean, UserError } from '../core/user-error.ts';
 import { isInside, listFolder, relativePath } from '../system/files.ts';
 import { POLICIES_FOLDER } from '../system/installation.ts';
 import { type Inputs, PACK_FILE, UNHASHED } from './inputs.ts';
-import { isGitSpec, isPackageName, isSamePack, type Packs } from './packs/packs.ts';
+import { isGitSpec, isSamePack } from './packs/git-spec.ts';
+import { isPackageName, type Packs } from './packs/packs.ts';
 
 export { PACK_FILE };
 

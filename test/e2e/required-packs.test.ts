@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { ONE_REVIEWER, project } from '../support/index.ts';
+import { ONE_REVIEWER, project, sandbox } from '../support/index.ts';
+import { publish, succeed } from '../support/packs.ts';
 
 const FROM_MAIN = ['--diff', 'origin/main..HEAD', '--policy-from', 'origin/main'];
 const STRICT = 'extends: [review:base]\nrules: [{id: org, require: [legal], locked: true}]\n';
@@ -46,11 +47,19 @@ describe('--require-pack', () => {
     await expectError(repo, ['--require-pack', 'org-policy'], 'not pinned');
   });
 
-  test.each(['disable: [org]', 'verify: none'])('is not undone by `%s` in the config', async (line) => {
-    const { box, repo } = await pullRequest({ config: `${ONE_REVIEWER}${line}\n` });
-    box.folder('org').write({ 'policy.yaml': STRICT });
-    await expectError(repo, ['--require-pack', box.folder('org').path], 'lock');
-  });
+  test.for(['disable: [org]', 'verify: none'])(
+    'is not undone by `%s`, and lets the change that mends it pass',
+    async (line) => {
+      const { box, repo } = await pullRequest(
+        { config: `${ONE_REVIEWER}${line}\n` },
+        { '.reviewrc.yaml': ONE_REVIEWER },
+      );
+      box.folder('org').write({ 'policy.yaml': STRICT });
+      const { exitCode, notices } = await repo.json('run', ...FROM_MAIN, '--require-pack', box.folder('org').path);
+      expect([exitCode, box.called()]).toEqual([0, ['legal', 'quality']]);
+      expect(notices).toContainEqual(expect.stringMatching(/locked by .* what \.reviewrc\.yaml:3 says is set aside/));
+    },
+  );
 });
 
 test("a change's own copy of an npm pack is not used, though its lock file pins it", async () => {
@@ -72,4 +81,24 @@ test("a change's own copy of an npm pack is not used, though its lock file pins 
   const shelf = box.folder('shelf');
   shelf.write(npmPack(STRICT, 'org-policy'));
   expect(await picked(repo, { env: { NODE_PATH: shelf.path } })).toContain('legal');
+});
+
+test('what only the pinned version of a required pack has is set aside, and the rest keeps its place', async () => {
+  const old = 'reviewers: {dba: {focus: Old.}}\nrules: [{id: gone, include: dba}, {id: changed, include: dba}]';
+  const config = `extends: [review:base, org]
+disable: [gone]
+rules:
+  - {id: only-dba, include: dba}
+  - {id: both, include: [dba, legal]}
+  - {id: changed, override: true, include: ux}`;
+  const box = sandbox();
+  const pack = publish(box, { 'policy.yaml': old });
+  const repo = box.repository('work');
+  repo.write({ '.reviewrc.yaml': config.replace('org', pack.spec) });
+  await succeed(repo, 'pack', 'update');
+  repo.commit('chore: start');
+  pack.commit('Drop it all', { 'policy.yaml': 'rules: [{id: new, flag: new}]' });
+  const { reviewers } = await repo.json('explain', '--research', '--task', 'work', '--require-pack', pack.spec);
+  expect(reviewers.legal.steps).toMatchObject([{ rule: 'both', origin: '.reviewrc.yaml:5' }]);
+  expect([reviewers.ux.selected, reviewers.dba]).toEqual([true, undefined]);
 });

@@ -1,15 +1,20 @@
+import { join } from 'node:path';
 import pico from 'picocolors';
 import { UserError } from '../../src/core/user-error.ts';
 import { compilePolicy } from '../../src/policy/compile.ts';
 import { problemsText } from '../../src/report/problems-text.ts';
 import { sandbox } from './index.ts';
 
-/** Loads the policy of a folder with these files, in this process. */
-export function compiled(files) {
+/** Loads the policy of a folder with these files, in this process. Required packs are paths in it. */
+export function compiled(files, { requiredPacks = [] } = {}) {
   const box = sandbox();
   const folder = box.folder('work');
   folder.write(files);
-  return compilePolicy({ root: folder.path, env: box.env });
+  return compilePolicy({
+    root: folder.path,
+    env: box.env,
+    requiredPacks: requiredPacks.map((path) => join(folder.path, path)),
+  });
 }
 
 export const printed = (problems) => problemsText(problems, { colors: pico.createColors(false) }).join('\n');

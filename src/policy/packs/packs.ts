@@ -10,8 +10,6 @@ import { contentHash, type Inputs, UNHASHED } from '../inputs.ts';
 import { parseGitSpec, refuseUnsafe } from './git-spec.ts';
 import { LOCK_FILE, type Pin, type Pins } from './lock-file.ts';
 
-export { isGitSpec, isSamePack } from './git-spec.ts';
-
 export interface PackOptions {
   /** Where the config is. */
   root: string;

@@ -1,0 +1,106 @@
+import { describeOrigin, type Origin } from '../core/policy.ts';
+import type { Problem } from '../core/user-error.ts';
+import type { Layer } from './layers.ts';
+import { asWritten, removeAll } from './prune.ts';
+import type { KeyPath } from './yaml-document.ts';
+
+/** Setting one thing aside can leave another without meaning, such as a rule that loses its only reviewer. */
+const MAX_ROUNDS = 5;
+
+interface Place {
+  layer: Layer;
+  keys: KeyPath;
+}
+
+interface Settling<Result> {
+  layers: readonly Layer[];
+  /** The required packs, with all that they extend. */
+  required: ReadonlySet<Layer>;
+  merge: () => Result;
+  /** The problems that the repository's policy has with no pack required. Without an answer, all count as its own. */
+  ownProblems: () => Promise<Problem[] | undefined> | undefined;
+}
+
+/**
+ * Merges, and where the repository's policy conflicts with a required pack, sets the repository's part aside.
+ * An error would last for ever: CI reads the policy from the base, so it would also stop the change that mends it.
+ */
+export async function settleConflicts<Result extends { problems: Problem[] }>({
+  layers,
+  required,
+  merge,
+  ownProblems,
+}: Settling<Result>): Promise<Result & { notices: string[] }> {
+  const places = trackPlaces(layers);
+  const notices: string[] = [];
+  let result = merge();
+  const own = result.problems.length > 0 ? await ownProblems() : [];
+  const isOwn = ({ at, message }: Problem) =>
+    own?.some((each) => each.message === message && each.at?.file === at?.file) ?? true;
+
+  /** The part that gives way, if the problem is a required pack's doing. */
+  function loserOf(problem: Problem): Place | undefined {
+    const sides = [problem.at, problem.conflictsWith].flatMap((origin) => (origin && places.get(origin)) ?? []);
+    const [side, other] = sides;
+    // A lock objects to a file that its own pack extends only when the config has changed their order.
+    if (
+      side &&
+      other &&
+      side.layer !== other.layer &&
+      required.has(other.layer) &&
+      other.layer.buildsOn.has(side.layer)
+    )
+      return side;
+    const isPacksDoing = sides.some(({ layer }) => required.has(layer)) || !isOwn(problem);
+    return isPacksDoing ? sides.find(({ layer }) => !required.has(layer)) : undefined;
+  }
+
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const losers = new Map<string, Place & { problem: Problem }>();
+    for (const problem of result.problems) {
+      const loser = loserOf(problem);
+      if (loser) losers.set([loser.layer.path, ...loser.keys].join('\n'), { ...loser, problem });
+    }
+    if (losers.size === 0) break;
+    const removed: Place[] = [];
+    for (const { layer, keys, problem } of losers.values()) {
+      const newId = renameRule({ layer, keys }, problem, layers);
+      if (!newId) removed.push({ layer, keys });
+      const outcome = newId ? `applies beside it, as "${newId}"` : 'is set aside';
+      const where = describeOrigin(layer.at(keys, 'key'));
+      notices.push(`${problem.message} The required pack holds, and what ${where} says ${outcome}. Please mend that.`);
+    }
+    for (const layer of layers) {
+      const paths = removed.filter((place) => place.layer === layer).map(({ keys }) => keys);
+      removeAll(layer.data, paths);
+    }
+    result = merge();
+  }
+  return { ...result, notices };
+}
+
+/** Has each layer remember which keys each origin stands for, and keep giving true origins after a removal. */
+function trackPlaces(layers: readonly Layer[]): WeakMap<Origin, Place> {
+  const places = new WeakMap<Origin, Place>();
+  for (const layer of layers) {
+    const { at, data } = layer;
+    layer.at = (keys, part) => {
+      const origin = at(asWritten(data, keys), part);
+      places.set(origin, { layer, keys });
+      return origin;
+    };
+  }
+  return places;
+}
+
+/** A rule whose only fault is its id is kept under a free one, so that the repository loses no review. */
+function renameRule({ layer, keys }: Place, problem: Problem, layers: readonly Layer[]): string | undefined {
+  const [kind, index] = keys;
+  const isRule = (kind === 'rules' || kind === 'gate') && keys.length === 2;
+  const rule = isRule ? layer.data[kind]?.[Number(index)] : undefined;
+  if (!rule || !(problem.conflictsWith || rule.override)) return undefined;
+  const taken = layers.flatMap(({ data }) => [...(data.rules ?? []), ...(data.gate ?? [])]).map(({ id }) => id);
+  while (taken.includes(rule.id)) rule.id += '-own';
+  rule.override = false;
+  return rule.id;
+}
