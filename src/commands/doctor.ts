@@ -1,34 +1,76 @@
 import type { Failure } from '../core/findings/outcome.ts';
+import type { Policy } from '../core/policy.ts';
+import { verifyFor } from '../core/selection/verify.ts';
 import { plural } from '../core/text/words.ts';
 import { type Problem, UserError } from '../core/user-error.ts';
 import { openRepository, type Repository, workingTree } from '../git/repository.ts';
 import { whyNotLive } from '../hooks/health.ts';
 import { findHookLocation } from '../hooks/location.ts';
-import { hookWarnings } from '../hooks/warnings.ts';
+import { teammatesGetNoHook } from '../hooks/prepare-script.ts';
+import { recordNodeAndClaude } from '../hooks/programs.ts';
+import { hookNeedsNodeOnPath, hookWarnings } from '../hooks/warnings.ts';
 import { loadPolicy } from '../policy/load.ts';
+import { toJson } from '../report/json.ts';
 import { CAUSE_TEXTS } from '../report/missing.ts';
-import { problemsText } from '../report/problems-text.ts';
+import { problemJson, problemsText } from '../report/problems-text.ts';
 import { findClaude, isOlder, MINIMUM_VERSION, runBriefly } from '../reviewers/backends/claude-executable.ts';
 import { outputTo } from '../terminal/output.ts';
+import { withEnvironment } from './environment.ts';
 
 /** For `merge-tree --write-tree` and `cat-file -z`. */
 const MINIMUM_GIT = '2.38.0';
 
-/** Each returns what it found to be well, or throws what is not. */
-const CHECKS: Record<string, (repository: Repository) => Promise<string>> = {
+const NEVER_REVIEWED = {
+  message: '`verify` is none for every branch, so no push is reviewed.',
+  hint: 'Set `verify: changed` in the config.',
+};
+
+const ONLY_REPORTS = {
+  message: '`trust` is high, so findings are reported and do not stop a push.',
+  hint: 'Set `trust: low` in the config to have them block.',
+};
+
+const isNeverReviewed = (policy: Policy) =>
+  [verifyFor(policy, undefined), ...Object.values(policy.verify)].every((level) => level === 'none');
+
+/** These are meant for one push. Exported, they hold for all of them. */
+function switchesLeftOn(): Problem[] {
+  const { offline, override } = withEnvironment({ offline: false, override: '' });
+  return [
+    ...(offline ? [{ message: 'REVIEW_OFFLINE is set, so no reviewer is asked.', hint: 'Unset it.' }] : []),
+    ...(override ? [{ message: 'REVIEW_OVERRIDE is set, so rejections are overridden.', hint: 'Unset it.' }] : []),
+  ];
+}
+
+interface Check {
+  name: string;
+  /** What it found, if all is well. */
+  detail?: string;
+  errors: Problem[];
+  /** These do not fail the check. */
+  warnings: Problem[];
+}
+
+/** Each returns what it found, or throws what is wrong. */
+const CHECKS: Record<string, (repository: Repository, warnings: Problem[]) => Promise<string>> = {
   async git({ git }) {
     const version = /\d+\.\d+\.\d+/.exec(await git.text(['--version']))?.[0] ?? '0';
     if (isOlder(version, MINIMUM_GIT))
       throw new UserError({ message: `git ${version} is too old.`, hint: `Install ${MINIMUM_GIT} or later.` });
     return version;
   },
-  async policy(repository) {
+  async policy(repository, warnings) {
     const { policy } = await loadPolicy({ root: workingTree(repository), store: repository.store });
+    if (isNeverReviewed(policy)) throw new UserError(NEVER_REVIEWED);
+    if (policy.trust === 'high') warnings.push(ONLY_REPORTS);
     return `valid, with ${plural(policy.rules.length, 'rule')} and ${plural(policy.reviewers.length, 'reviewer')}`;
   },
-  async hook(repository) {
+  async hook(repository, warnings) {
     const location = await findHookLocation(repository);
-    const problems = [(await whyNotLive(location)) ?? [], await hookWarnings(location)].flat();
+    const fault = await whyNotLive(location);
+    if (!fault) await recordNodeAndClaude(repository.git, process.env);
+    warnings.push(...hookNeedsNodeOnPath(location), ...teammatesGetNoHook(location.root));
+    const problems = [fault ?? [], await hookWarnings(location), switchesLeftOn()].flat();
     if (problems.length > 0) throw new UserError(...problems);
     return 'live';
   },
@@ -46,19 +88,35 @@ const CHECKS: Record<string, (repository: Repository) => Promise<string>> = {
   },
 };
 
-export async function doctor(): Promise<number> {
+export async function doctor({ json }: { json?: boolean }): Promise<number> {
   const repository = await openRepository();
   const { print, say, style } = outputTo(process.stdout);
-  let status = 0;
-  for (const [name, check] of Object.entries(CHECKS)) {
+  const checks: Check[] = [];
+  for (const [name, run] of Object.entries(CHECKS)) {
+    const check: Check = { name, errors: [], warnings: [] };
     try {
-      say({ lead: '✓ ', text: `${name}: ${await check(repository)}`, paintLead: style.colors.green });
+      check.detail = await run(repository, check.warnings);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      say({ lead: '✗ ', text: name, paintLead: style.colors.red });
-      print(problemsText(error.problems, style));
-      status = 1;
+      check.errors = error.problems;
     }
+    checks.push(check);
+    if (json) continue;
+    if (isWell(check)) say({ lead: '✓ ', text: `${name}: ${check.detail}`, paintLead: style.colors.green });
+    else say({ lead: '✗ ', text: name, paintLead: style.colors.red });
+    print([...problemsText(check.errors, style), ...problemsText(check.warnings, style, 'WARNING')]);
   }
-  return status;
+  const ok = checks.every(isWell);
+  if (json) print([toJson({ schema_version: 1, ok, checks: checks.map(checkJson) })]);
+  return ok ? 0 : 1;
 }
+
+const isWell = ({ errors }: Check) => errors.length === 0;
+
+const checkJson = (check: Check) => ({
+  name: check.name,
+  ok: isWell(check),
+  detail: check.detail ?? null,
+  errors: check.errors.map(problemJson),
+  warnings: check.warnings.map(problemJson),
+});

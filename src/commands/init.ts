@@ -3,11 +3,9 @@ import { join } from 'node:path';
 import { UserError, unlessUserError } from '../core/user-error.ts';
 import { openRepository, type Repository } from '../git/repository.ts';
 import { whyNotLive } from '../hooks/health.ts';
-import { installHook } from '../hooks/install.ts';
-import { findHookLocation, shown, whyNoHooks } from '../hooks/location.ts';
-import { findManager } from '../hooks/managers.ts';
-import { addPrepareStep } from '../hooks/prepare-script.ts';
-import type { HookName } from '../hooks/script.ts';
+import { findHookLocation, whyNoHooks } from '../hooks/location.ts';
+import { teammatesGetNoHook } from '../hooks/prepare-script.ts';
+import { type SetUpOptions, setUpHooks } from '../hooks/set-up.ts';
 import { provideSchema, STARTER_FILE, starterConfig } from '../hooks/starter-config.ts';
 import { hookWarnings } from '../hooks/warnings.ts';
 import { findConfig } from '../policy/find-config.ts';
@@ -15,16 +13,10 @@ import { loadPolicy } from '../policy/load.ts';
 import { CAUSE_TEXTS } from '../report/missing.ts';
 import { problemsText } from '../report/problems-text.ts';
 import { claudeName } from '../reviewers/backends/claude-executable.ts';
-import { findExecutable, isExecutable } from '../system/processes.ts';
+import { findExecutable } from '../system/processes.ts';
 import { outputTo } from '../terminal/output.ts';
 
-const REACH_NOTES = {
-  own: '',
-  committed: '; commit it to share it',
-  shared: '; it acts only in repositories that ran `review init`',
-};
-
-export async function init({ background, prepare }: { background?: boolean; prepare?: boolean }): Promise<number> {
+export async function init({ background, prepare }: SetUpOptions): Promise<number> {
   const repository = prepare ? await cloneToPrepare() : await openRepository();
   if (!repository) return 0;
   const location = await findHookLocation(repository);
@@ -40,24 +32,7 @@ export async function init({ background, prepare }: { background?: boolean; prep
   if (!config && !prepare) writeFileSync(join(root, STARTER_FILE), starterConfig(schema), { flag: 'wx' });
   if (!prepare) done(config ? `Kept ${config}` : `Wrote ${STARTER_FILE}`);
 
-  const manager = findManager(root);
-  const hooks: HookName[] = [
-    ...(manager?.callsReview ? [] : ['pre-push' as const]),
-    ...(background ? ['post-commit' as const] : []),
-  ];
-  if (manager?.callsReview) done(`${manager.name} already calls review`);
-  for (const hook of hooks) {
-    const { file, earlier, saved } = await installHook(location, hook);
-    done(`Installed the ${hook} hook in ${shown(location, file)}${REACH_NOTES[location.reach]}`);
-    if (earlier)
-      done(
-        `Kept the earlier hook as ${shown(location, earlier)}${isExecutable(earlier) ? '; it runs after review' : ''}`,
-      );
-    if (saved) done(`Saved an older hook, which no longer runs, as ${shown(location, saved)}`);
-  }
-  const manifest = !prepare && addPrepareStep(root);
-  if (manifest)
-    done(`Added a prepare script to ${shown(location, manifest)}, so that teammates get the hook when they install`);
+  for await (const step of setUpHooks(location, { background, prepare })) done(step);
 
   const fault = await whyNotLive(location);
   if (fault) throw new UserError(fault);
@@ -72,7 +47,7 @@ export async function init({ background, prepare }: { background?: boolean; prep
           hint: `${remedy} REVIEW_OFFLINE=1 pushes with the secret scan alone.`,
         },
       ];
-  print(problemsText([...(await hookWarnings(location)), ...noClaude], style, 'WARNING'));
+  print(problemsText([...(await hookWarnings(location)), ...teammatesGetNoHook(root), ...noClaude], style, 'WARNING'));
   if (!prepare)
     say(
       '',

@@ -4,7 +4,7 @@ import { type Problem, UserError } from '../core/user-error.ts';
 import { compilePolicy, type PolicyOptions } from '../policy/compile.ts';
 import { replacedRoles } from '../policy/merge-reviewers.ts';
 import { toJson } from '../report/json.ts';
-import { problemsText } from '../report/problems-text.ts';
+import { problemJson, problemsText } from '../report/problems-text.ts';
 import { outputTo } from '../terminal/output.ts';
 import { policyLocation } from './policy-location.ts';
 
@@ -39,14 +39,6 @@ async function check(location: PolicyOptions) {
   const counts = { rules: policy.rules.length, gate_rules: policy.gate.length, reviewers: policy.reviewers.length };
   return { label: layers.at(-1)?.label, counts, warnings, notices };
 }
-
-const problemJson = ({ at, message, hint }: Problem) => ({
-  file: at?.file ?? null,
-  line: at?.line ?? null,
-  column: at?.column ?? null,
-  message,
-  hint,
-});
 
 const checkJson = (found: { errors?: Problem[]; warnings?: Problem[]; notices?: string[] }) => ({
   schema_version: 1,

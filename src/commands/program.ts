@@ -205,9 +205,9 @@ export function buildProgram(exitWith: (status: number) => void): Command {
     .option('--json', 'print JSON')
     .action(lazily(async () => (await import('./pack-list.ts')).packList));
 
-  add(program, 'doctor', 'Check the hook, the policy, git and claude', 'review doctor').action(
-    lazily(async () => (await import('./doctor.ts')).doctor),
-  );
+  add(program, 'doctor', 'Check the hook, the policy, git and claude', 'review doctor')
+    .option('--json', 'print JSON')
+    .action(lazily(async () => (await import('./doctor.ts')).doctor));
 
   const hook = add(program, 'hook', 'What the git hooks call', 'review hook pre-push "$@"');
   add(

@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { openRepository } from '../git/repository.ts';
+import { mentionsReview } from '../hooks/command.ts';
+import { listConfigHooks } from '../hooks/config-hooks.ts';
 import { findHookLocation, type HookLocation, hookFile, readScript, shown } from '../hooks/location.ts';
-import { findManager } from '../hooks/managers.ts';
-import { hasPrepareStep, removePrepareStep } from '../hooks/prepare-script.ts';
+import { findManager } from '../hooks/managers/find.ts';
+import { hasAnyInstallStep, removePrepareSteps } from '../hooks/prepare-script.ts';
 import { restoreHooks } from '../hooks/restore.ts';
 import { isUnedited, STARTER_FILE } from '../hooks/starter-config.ts';
 import { readIfPresent, remove } from '../system/files.ts';
@@ -18,8 +20,9 @@ export async function uninstall(): Promise<number> {
     say(
       `Took review out of ${shown(location, file)}.${saved ? ` Your changes to it are in ${shown(location, saved)}.` : ''}`,
     );
-  const manifest = removePrepareStep(root);
-  if (manifest) say(`Took review out of the prepare script in ${shown(location, manifest)}.`);
+  for (const file of findManager(location)?.remove() ?? []) say(`Took review out of ${file}.`);
+  for (const { file, script } of removePrepareSteps(root))
+    say(`Took review out of the ${script} script in ${shown(location, file)}.`);
 
   const config = readIfPresent(join(root, STARTER_FILE))?.toString();
   // Once it is edited or committed, it is the team's file.
@@ -27,7 +30,7 @@ export async function uninstall(): Promise<number> {
     remove(join(root, STARTER_FILE));
     say(`Removed the unedited ${STARTER_FILE}.`);
   }
-  const caller = remainingCaller(location);
+  const caller = await remainingCaller(location);
   say(
     caller ? `${caller} still calls review: take that out by hand.` : 'Pushes from this repository are not reviewed.',
   );
@@ -36,10 +39,12 @@ export async function uninstall(): Promise<number> {
   return 0;
 }
 
-function remainingCaller(location: HookLocation): string | undefined {
-  const manager = findManager(location.root);
-  if (manager?.callsReview) return `The config of ${manager.name}`;
+async function remainingCaller(location: HookLocation): Promise<string | undefined> {
+  const manager = findManager(location);
+  if (manager?.callsReview()) return `The config of ${manager.name}`;
   const file = hookFile(location, 'pre-push');
-  if (/^[^#\n]*\breview hook pre-push/m.test(readScript(file) ?? '')) return shown(location, file);
-  return hasPrepareStep(location.root) ? 'The prepare script' : undefined;
+  if (mentionsReview(readScript(file))) return shown(location, file);
+  const inConfig = (await listConfigHooks(location.repository.git)).find(({ command }) => mentionsReview(command));
+  if (inConfig) return `The git setting hook.${inConfig.name}.command`;
+  return hasAnyInstallStep(location.root) ? 'A script in package.json' : undefined;
 }

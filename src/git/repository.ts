@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { UserError } from '../core/user-error.ts';
 import { onExit } from '../system/cleanup.ts';
 import { errorCode } from '../system/files.ts';
-import { environmentWithout, IS_WINDOWS, killTree } from '../system/processes.ts';
+import { environmentWithout, findExecutable, IS_WINDOWS, killTree } from '../system/processes.ts';
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -43,11 +43,16 @@ export class Git {
     return new Git(this.cwd, { ...this.env, ...variables });
   }
 
-  bytes(args: string[], { input, allow = [], timeoutSeconds, onData }: GitOptions = {}): Promise<Buffer> {
+  async bytes(args: string[], { input, allow = [], timeoutSeconds, onData }: GitOptions = {}): Promise<Buffer> {
     const isRemote = timeoutSeconds !== undefined;
     const env = isRemote ? { ...this.env, ...NO_PROMPTS } : this.env;
     // A detached child has no terminal, so ssh cannot ask for a passphrase.
-    const child = spawn('git', args, { cwd: this.cwd, env, detached: isRemote && !IS_WINDOWS, windowsHide: true });
+    const child = spawn(findGit(env), args, {
+      cwd: this.cwd,
+      env,
+      detached: isRemote && !IS_WINDOWS,
+      windowsHide: true,
+    });
     const kill = onExit(() => (isRemote ? killTree(child.pid) : child.kill()));
     const stdout: Buffer[] = [];
     let stderr = '';
@@ -104,6 +109,17 @@ const NO_PROMPTS = {
 };
 
 const gitNotFound = () => new UserError({ message: 'git is not on PATH.', hint: 'Install git 2.38 or later.' });
+
+const gitByPath = new Map<string | undefined, string>();
+
+/** By its full path, because Windows looks for a bare name in the current folder first: in the code under review. */
+export function findGit(env: NodeJS.ProcessEnv): string {
+  const searched = env.PATH ?? env.Path;
+  const path = gitByPath.get(searched) ?? findExecutable('git', env);
+  if (!path) throw gitNotFound();
+  gitByPath.set(searched, path);
+  return path;
+}
 
 export interface Repository {
   git: Git;

@@ -16,7 +16,7 @@ export async function generateHook(hook: HookName, command: string): Promise<str
   writeFileSync(config, JSON.stringify({ [hook]: command, preserveUnused: true }));
   await new Git(stage.path, childEnvironment()).bytes(['init', '--quiet', '--template=']);
   const [info, env] = [console.info, process.env];
-  // It announces its work, and would follow GIT_DIR to the user's repository.
+  // The library prints what it does, and would follow GIT_DIR to the user's repository.
   [console.info, process.env] = [() => {}, childEnvironment()];
   try {
     await setHooksFromConfig(stage.path, ['', '', config]);

@@ -1,30 +1,58 @@
 import { existsSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { join } from 'node:path';
 import type { Problem } from '../core/user-error.ts';
-import { Git, GitError } from '../git/repository.ts';
-import { childEnvironment, IS_WINDOWS, isExecutable } from '../system/processes.ts';
+import { IS_WINDOWS, isExecutable } from '../system/processes.ts';
+import { callsReview, mentionsReview } from './command.ts';
+import { isGate, listConfigHooks } from './config-hooks.ts';
 import { type HookLocation, hookFile, isOurs, readScript, shown, whyNoHooks } from './location.ts';
-import { findManager } from './managers.ts';
-import { callsReview, EXECUTABLE_KEY, PROBE_ANSWER, PROBE_VARIABLE, quoted } from './script.ts';
+import { findManager } from './managers/find.ts';
+import { type Probe, probe } from './probe.ts';
+import { KEYS, quoted } from './script.ts';
 
 const RUN_INIT = 'Run `review init`.';
 const RUN_HUSKY = 'Have husky write its hooks again: `npm run prepare` usually does.';
 
 /** Why a push from here would not be reviewed, or `undefined` if it would. */
 export async function whyNotLive(location: HookLocation): Promise<Problem | undefined> {
-  const problem = whyNoHooks(location) ?? whyNotCalled(location) ?? whySkipped(location);
-  // Where review is not first in the hook, trying it would run the team's other checks.
-  return problem ?? (isOurs(hookFile(location, 'pre-push')) ? probe(location) : undefined);
+  const inConfig = await listConfigHooks(location.repository.git);
+  const gate = inConfig.find(isGate);
+  // The probe must start nobody else's checks.
+  const settings: Probe['settings'] = inConfig
+    .filter((hook) => hook !== gate)
+    .map(({ name }) => [`hook.${name}.enabled`, 'false']);
+  if (gate)
+    return probe(location, { name: `hook.${gate.name}.command`, settings: [...settings, ['core.hooksPath', devNull]] });
+
+  const problem =
+    whyNoHooks(location) ?? whyNotCalled(location) ?? whySkipped(location) ?? (await whyNotAsked(location));
+  if (problem) {
+    const faulty = inConfig.find(({ command }) => mentionsReview(command));
+    return faulty
+      ? {
+          message: `hook.${faulty.name}.command calls review, but may lose git's refs or the verdict on the way.`,
+          hint: 'Set it to `review hook pre-push`. Git adds the arguments.',
+        }
+      : problem;
+  }
+  const file = hookFile(location, 'pre-push');
+  const flags = startsWithReview(location) ? [] : findManager(location)?.probeArguments();
+  return flags && probe(location, { name: shown(location, file), settings, flags });
+}
+
+function startsWithReview(location: HookLocation): boolean {
+  const file = hookFile(location, 'pre-push');
+  return isOurs(file) || callsReview(readScript(file), { stopsOnError: location.huskyFolder !== undefined });
 }
 
 function whyNotCalled(location: HookLocation): Problem | undefined {
-  const { root, setting, huskyFolder, repository } = location;
+  if (startsWithReview(location)) return undefined;
+  const { setting, repository } = location;
   const file = hookFile(location, 'pre-push');
   const script = readScript(file);
-  if (isOurs(file) || callsReview(script, { stopsOnError: huskyFolder !== undefined })) return undefined;
-  const manager = findManager(root);
-  if (manager?.callsReview) {
-    if (manager.installed.test(script ?? '')) return undefined;
+  const manager = findManager(location);
+  if (manager?.callsReview()) {
+    if (script !== undefined && manager.gatedHook(script) === script) return undefined;
     return { message: `${manager.name} has not installed its pre-push hook.`, hint: `Run \`${manager.install}\`.` };
   }
   if (setting && isOurs(join(repository.commonDir, 'hooks', 'pre-push'))) {
@@ -34,7 +62,7 @@ function whyNotCalled(location: HookLocation): Problem | undefined {
     };
   }
   if (script === undefined) return { message: 'The pre-push hook is not installed.', hint: RUN_INIT };
-  const fault = /^[^#\n]*review hook pre-push/m.test(script)
+  const fault = mentionsReview(script)
     ? "calls review, but may lose git's refs or the verdict on the way"
     : 'does not call review';
   return { message: `${shown(location, file)} ${fault}.`, hint: RUN_INIT };
@@ -67,24 +95,12 @@ function whySkipped(location: HookLocation): Problem | undefined {
   return off ? { message: `${off}=${process.env[off]} switches the hook off.`, hint: `Unset ${off}.` } : undefined;
 }
 
-async function probe(location: HookLocation): Promise<Problem | undefined> {
-  const file = shown(location, hookFile(location, 'pre-push'));
-  if (location.reach === 'shared' && !(await location.repository.git.ask(['config', '--local', EXECUTABLE_KEY])))
-    return {
-      message: `${file} reviews only the repositories that asked for it, and this one has not.`,
-      hint: RUN_INIT,
-    };
-  const git = new Git(location.root, { ...childEnvironment(), [PROBE_VARIABLE]: '1' });
-  const refusal = await git.bytes(['hook', 'run', 'pre-push', '--', 'probe', 'probe']).then(
-    () => undefined,
-    (error) => (error instanceof GitError ? error.detail : Promise.reject(error)),
-  );
-  if (refusal?.includes(PROBE_ANSWER)) return undefined;
-  if (refusal !== undefined)
-    return { message: `The pre-push hook fails before it reaches review: ${refusal}`, hint: RUN_INIT };
-  const startUp = location.huskyFolder ? '~/.config/husky/init.sh' : 'the file that SIMPLE_GIT_HOOKS_RC names';
+async function whyNotAsked(location: HookLocation): Promise<Problem | undefined> {
+  const file = hookFile(location, 'pre-push');
+  const needsAsking = location.reach === 'shared' && isOurs(file);
+  if (!needsAsking || (await location.repository.git.ask(['config', '--local', KEYS.executable]))) return undefined;
   return {
-    message: 'The pre-push hook lets a push through without review.',
-    hint: `Look for an early exit in ${file}, and in ${startUp}.`,
+    message: `${shown(location, file)} reviews only the repositories that asked for it, and this one has not.`,
+    hint: RUN_INIT,
   };
 }

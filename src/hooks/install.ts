@@ -1,29 +1,28 @@
-import { chmodSync, renameSync, statSync } from 'node:fs';
+import { renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { remove, rewriteFile } from '../system/files.ts';
+import { remove } from '../system/files.ts';
 import { EXECUTABLE } from '../system/installation.ts';
 import { generateHook } from './generate.ts';
-import { type HookLocation, hookFile, isOurs, isTaken, readScript, setAside } from './location.ts';
+import { type HookLocation, hookFile, isOurs, isTaken, readScript, setAside, writeScript } from './location.ts';
+import type { Manager } from './managers/manager.ts';
+import { restore } from './restore.ts';
 import {
-  BACKGROUND_KEY,
   block,
   chainLines,
-  EXECUTABLE_KEY,
   earlierName,
   gateLines,
   type HookName,
+  KEYS,
+  NEW_HUSKY_SCRIPT,
   OUR_BLOCKS,
 } from './script.ts';
 import { recordUse } from './shared-folder.ts';
-
-/** What a husky script holds beside our lines when it was we who made it. */
-export const NEW_HUSKY_SCRIPT = '#!/usr/bin/env sh\n# Add other commands below.\n';
 
 export interface Installed {
   file: string;
   /** The hook that was there before. */
   earlier?: string;
-  /** A file that was in the way. */
+  /** The new name of a file that was in the way. */
   saved?: string;
 }
 
@@ -32,10 +31,21 @@ const asBytes = (text: string) => Buffer.from(text).toString('latin1');
 /** Puts review first in a hook, and keeps whatever was there. */
 export async function installHook(location: HookLocation, hook: HookName): Promise<Installed> {
   const { git } = location.repository;
-  await git.bytes(['config', '--local', EXECUTABLE_KEY, EXECUTABLE]);
-  if (hook === 'post-commit') await git.bytes(['config', '--local', BACKGROUND_KEY, 'true']);
+  if (hook === 'post-commit') await git.bytes(['config', '--local', KEYS.background, 'true']);
   if (location.reach === 'shared') recordUse(location, true);
   return (location.huskyFolder ? addToHuskyScript : putInFront)(location, hook);
+}
+
+/** Leaves the pre-push hook to a manager whose config calls review. Returns false if it has not written one yet. */
+export function handToManager(location: HookLocation, manager: Manager): boolean {
+  const file = hookFile(location, 'pre-push');
+  const earlier = join(dirname(file), earlierName('pre-push'));
+  const script = manager.gatedHook(readScript(isOurs(file) ? earlier : file) ?? '');
+  if (script === undefined || location.reach === 'shared') return false;
+  // With our hook still in front, each push would be reviewed twice.
+  restore(file, 'pre-push');
+  writeScript(file, script, { makeExecutable: true });
+  return true;
 }
 
 /** Husky runs a script with sh whatever its first line says, so our lines can go into it. */
@@ -59,7 +69,7 @@ async function putInFront(location: HookLocation, hook: HookName): Promise<Insta
     paths: location.reach === 'own' ? { node: process.execPath, executable: EXECUTABLE } : undefined,
     optIn: location.reach === 'shared',
   };
-  // The switch that skips simple-git-hooks must not skip the other hook too: git-lfs would upload nothing.
+  // SKIP_SIMPLE_GIT_HOOKS must not skip the earlier hook too, or git-lfs would upload nothing.
   const whenSkipped = block(['if [ "$SKIP_SIMPLE_GIT_HOOKS" = 1 ]; then', ...chain.map((line) => `  ${line}`), 'fi']);
   const gate = block([...gateLines(hook, launch), ...chain]);
   const fresh = asBytes((await generateHook(hook, gate)).replace('\n', () => `\n${whenSkipped}`));
@@ -73,17 +83,11 @@ async function putInFront(location: HookLocation, hook: HookName): Promise<Insta
       : undefined;
   let saved = current && !updated ? setAside(file) : undefined;
   if (displaces) {
-    // Another tool has written over our hook, as it would have over the one before.
+    // If an earlier hook is still kept, another tool has replaced ours since. Its hook becomes the earlier one.
     if (readScript(earlier) === readScript(file)) remove(earlier);
     else if (isTaken(earlier)) saved = setAside(earlier);
     renameSync(file, earlier);
   }
   writeScript(file, updated ?? fresh, { makeExecutable: true });
   return { file, earlier: isTaken(earlier) ? earlier : undefined, saved };
-}
-
-function writeScript(file: string, script: string, { makeExecutable }: { makeExecutable: boolean }): void {
-  if (script !== readScript(file)) rewriteFile(file, Buffer.from(script, 'latin1'));
-  const { mode } = statSync(file);
-  if (makeExecutable && !(mode & 0o100)) chmodSync(file, mode | 0o111);
 }

@@ -1,47 +1,84 @@
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { name } from '../../package.json';
-import { isInside } from '../system/files.ts';
-import { editJson, readJson } from '../system/json-file.ts';
+import type { Problem } from '../core/user-error.ts';
+import { foldersUpTo } from '../system/files.ts';
+import { readJson, setJson } from '../system/json-file.ts';
+import { readText } from '../system/text-file.ts';
 
 // A production install has no devDependencies, and must not fail for want of review.
 const STEP = '(review init --prepare || exit 0)';
 
+const SCRIPTS = ['prepare', 'postinstall'];
+
 interface Manifest {
+  path: string;
+  private?: boolean;
+  packageManager?: string;
   scripts?: Record<string, string>;
   dependencies?: object;
   devDependencies?: object;
 }
 
+export interface Step {
+  /** A package.json. */
+  file: string;
+  script: string;
+}
+
 /** Each package.json from the current folder up to the root: in a monorepo, any of them may depend on review. */
-function manifests(root: string, folder = process.cwd()): (Manifest & { path: string })[] {
-  const isBelow = folder !== root && isInside(root, folder);
-  const path = join(isBelow ? folder : root, 'package.json');
-  return [{ ...readJson<Manifest>(path), path }, ...(isBelow ? manifests(root, dirname(folder)) : [])];
+const manifests = (root: string): Manifest[] =>
+  foldersUpTo(root, process.cwd())
+    .map((folder) => join(folder, 'package.json'))
+    .map((path) => ({ ...readJson<Manifest>(path), path }));
+
+const dependent = (root: string) =>
+  manifests(root).find((each) => name in { ...each.dependencies, ...each.devDependencies });
+
+/** The script that a teammate's install runs. Yarn 2 and later run no `prepare`. */
+function installScript(root: string): string {
+  const usesNewYarn = ({ path, packageManager }: Manifest) =>
+    packageManager
+      ? /^yarn@(?!1\.)/.test(packageManager)
+      : existsSync(join(dirname(path), '.yarnrc.yml')) ||
+        /^__metadata:/m.test(readText(join(dirname(path), 'yarn.lock')));
+  return manifests(root).some(usesNewYarn) ? 'postinstall' : 'prepare';
 }
 
-export const hasPrepareStep = (root: string): boolean =>
-  manifests(root).some(({ scripts }) => String(scripts?.prepare).includes('review init'));
+export const hasPrepareStep = (root: string, names = [installScript(root)]): boolean =>
+  manifests(root).some(({ scripts }) => names.some((script) => String(scripts?.[script]).includes('review init')));
 
-/** In a project that depends on review, has every teammate's install put the hook in place. Returns the file it edited. */
-export function addPrepareStep(root: string): string | undefined {
-  const found = manifests(root).find((each) => name in { ...each.dependencies, ...each.devDependencies });
-  if (!found || hasPrepareStep(root)) return undefined;
-  const before = found.scripts?.prepare;
-  const prepare = before ? `${before}${/[;&]\s*$/.test(before) ? ' ' : ' && '}${STEP}` : STEP;
-  editJson<Manifest>(found.path, (manifest) => {
-    manifest.scripts = { ...found.scripts, prepare };
-  });
-  return found.path;
+export const hasAnyInstallStep = (root: string): boolean => hasPrepareStep(root, SCRIPTS);
+
+/** In a project that depends on review, has every teammate's install put the hook in place. */
+export function addPrepareStep(root: string): Step | undefined {
+  const found = dependent(root);
+  const script = installScript(root);
+  // The postinstall script of a published package would run for everyone who installs it.
+  if (!found || hasPrepareStep(root) || (script === 'postinstall' && !found.private)) return undefined;
+  const before = found.scripts?.[script];
+  setJson(found.path, ['scripts', script], before ? `${before}${/[;&]\s*$/.test(before) ? ' ' : ' && '}${STEP}` : STEP);
+  return { file: found.path, script };
 }
 
-export function removePrepareStep(root: string): string | undefined {
-  const found = manifests(root).find(({ scripts }) => String(scripts?.prepare).includes(STEP));
-  if (!found) return undefined;
-  const { prepare: before = '', ...others } = found.scripts ?? {};
-  const step = [` && ${STEP}`, `${STEP} && `, ` ${STEP}`].find((each) => before.includes(each)) ?? STEP;
-  const prepare = before.replace(step, '');
-  editJson<Manifest>(found.path, (manifest) => {
-    manifest.scripts = prepare ? { ...found.scripts, prepare } : Object.keys(others).length > 0 ? others : undefined;
+export function teammatesGetNoHook(root: string): Problem[] {
+  if (!dependent(root) || installScript(root) === 'prepare' || hasPrepareStep(root)) return [];
+  return [
+    {
+      message: "Yarn runs no prepare script, so a teammate's `yarn install` does not install the hook.",
+      hint: 'Have each teammate run `yarn review init`. Or, if this package is never published, mark it `"private": true` and run that again: it then adds a postinstall script.',
+    },
+  ];
+}
+
+export function removePrepareSteps(root: string): Step[] {
+  return SCRIPTS.flatMap((script) => {
+    const found = manifests(root).find(({ scripts }) => String(scripts?.[script]).includes(STEP));
+    if (!found) return [];
+    const { [script]: before = '', ...others } = found.scripts ?? {};
+    const step = [` && ${STEP}`, `${STEP} && `, ` ${STEP}`].find((each) => before.includes(each)) ?? STEP;
+    const rest = before.replace(step, '') || undefined;
+    setJson(found.path, rest || Object.keys(others).length > 0 ? ['scripts', script] : ['scripts'], rest);
+    return [{ file: found.path, script }];
   });
-  return found.path;
 }

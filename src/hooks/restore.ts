@@ -1,10 +1,11 @@
 import { renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { PREPEND_SCRIPT } from 'simple-git-hooks/simple-git-hooks.js';
-import { remove, rewriteFile } from '../system/files.ts';
-import { NEW_HUSKY_SCRIPT } from './install.ts';
-import { type HookLocation, isOurs, isTaken, readScript, setAside, whyNoHooks } from './location.ts';
-import { BACKGROUND_KEY, EXECUTABLE_KEY, earlierName, type HookName, hasOurLines, OUR_BLOCKS } from './script.ts';
+import { remove, writeAtomically } from '../system/files.ts';
+import { withoutGate } from './command.ts';
+import { type HookLocation, isTaken, readScript, setAside, whyNoHooks } from './location.ts';
+import { launcherFile } from './programs.ts';
+import { earlierName, type HookName, hasOurLines, KEYS, NEW_HUSKY_SCRIPT, OUR_BLOCKS } from './script.ts';
 import { recordUse } from './shared-folder.ts';
 
 const HOOKS: HookName[] = ['pre-push', 'post-commit'];
@@ -19,27 +20,31 @@ export interface Restored {
 
 export async function restoreHooks(location: HookLocation): Promise<Restored[]> {
   const { repository, root, folder, huskyFolder, reach } = location;
-  for (const key of [EXECUTABLE_KEY, BACKGROUND_KEY]) await repository.git.ask(['config', '--local', '--unset', key]);
+  for (const key of Object.values(KEYS)) await repository.git.ask(['config', '--local', '--unset', key]);
+  remove(dirname(launcherFile(repository)));
   const leavesFolder = whyNoHooks(location) || (reach === 'shared' && recordUse(location, false) > 0);
-  // core.hooksPath may have changed since.
+  // core.hooksPath may have changed since `review init`, so the usual folders are searched too.
   const folders = [
     join(repository.commonDir, 'hooks'),
     join(root, '.husky'),
     ...(leavesFolder ? [] : [huskyFolder ?? folder]),
   ];
-  // Each file is looked at only when its turn comes, as two of the folders may be one.
   return folders.flatMap((each) =>
     HOOKS.flatMap((hook) => ENDINGS.flatMap((ending) => restore(join(each, hook + ending), hook) ?? [])),
   );
 }
 
-function restore(file: string, hook: HookName): Restored | undefined {
-  if (!isOurs(file)) return undefined;
+/** Takes review out of one hook file, and puts the earlier hook back. */
+export function restore(file: string, hook: HookName): Restored | undefined {
+  const script = readScript(file) ?? '';
+  const rest = withoutGate(script.replace(OUR_BLOCKS, ''));
+  if (!hasOurLines(script) && rest === script) return undefined;
   const earlier = join(dirname(file), earlierName(hook));
-  const rest = (readScript(file) ?? '').replace(OUR_BLOCKS, '');
   const isAllOurs = [PREPEND_SCRIPT, NEW_HUSKY_SCRIPT].includes(rest.replaceAll('\r\n', '\n'));
   if (isAllOurs) remove(file);
-  else rewriteFile(file, Buffer.from(rest, 'latin1'));
+  else writeAtomically(file, Buffer.from(rest, 'latin1'));
+  // simple-git-hooks wrote this one, and the team's command is all that is left in it.
+  if (!isAllOurs && !hasOurLines(script)) return { file };
   const saved = !isAllOurs && (isTaken(earlier) || hasOurLines(rest)) ? setAside(file) : undefined;
   if (isTaken(earlier)) renameSync(earlier, file);
   return { file, saved };

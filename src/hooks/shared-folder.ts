@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { readIfPresent, remove, writeAtomically } from '../system/files.ts';
 import type { HookLocation } from './location.ts';
 
-/** Keeps the list of repositories that use a shared hooks folder, so that the last to leave restores it. Returns its length. */
+/** Lists the repositories that use a shared hooks folder, so that the last to leave can restore it. Returns how many do. */
 export function recordUse({ folder, repository }: HookLocation, isUsing: boolean): number {
   const file = join(folder, 'review-repositories');
   const listed = readIfPresent(file)?.toString().split('\n') ?? [];

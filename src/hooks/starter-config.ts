@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isInside, writeAtomically } from '../system/files.ts';
 import { PACKAGE_ROOT } from '../system/installation.ts';
@@ -20,10 +20,11 @@ extends: [review:default]
 #     because: Billing code is in PCI scope
 `;
 
-/** The schema's path from the root, as one that is right in every teammate's clone too. */
+/** Returns a path to the schema that is right in every teammate's clone too, and copies the schema there if need be. */
 export function provideSchema(root: string, store: string): string {
   const shipped = join(PACKAGE_ROOT, 'dist', SCHEMA);
-  if (isInside(join(root, 'node_modules'), shipped)) return `./node_modules/stakeholder-review/dist/${SCHEMA}`;
+  const installed = `./node_modules/stakeholder-review/dist/${SCHEMA}`;
+  if (isInside(join(root, 'node_modules'), shipped) && existsSync(join(root, installed))) return installed;
   writeAtomically(join(store, SCHEMA), readFileSync(shipped));
   return `./.git/review/${SCHEMA}`;
 }

@@ -2,17 +2,32 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Problem } from '../core/user-error.ts';
 import { type HookLocation, hookFile, isOurs, isRelative, readScript, shown } from './location.ts';
-import { findManager } from './managers.ts';
-import { earlierName, OUR_BLOCKS } from './script.ts';
+import { findManager } from './managers/find.ts';
+import { hasPrepareStep } from './prepare-script.ts';
+import { earlierName, KEYS, OUR_BLOCKS } from './script.ts';
 
-/** Faults beside the hook itself. */
+/** Ways in which a push may escape review, or lose files, although the hook is live. */
 export async function hookWarnings(location: HookLocation): Promise<Problem[]> {
   const found = await Promise.all([
     worktreesWithoutHook(location),
+    jujutsuRunsNoHook(location),
     managerWillDropHook(location),
     lfsUploadsNothing(location),
   ]);
   return found.flat();
+}
+
+/** Version 0.1.0 wrote a committed or shared hook that does not read where node is. */
+export function hookNeedsNodeOnPath(location: HookLocation): Problem[] {
+  const file = hookFile(location, 'pre-push');
+  const holdsNodePath = location.reach === 'own' && !location.huskyFolder;
+  if (!isOurs(file) || holdsNodePath || readScript(file)?.includes(KEYS.node)) return [];
+  return [
+    {
+      message: `${shown(location, file)} needs node on PATH, so it blocks pushes from a git client that lacks it.`,
+      hint: 'Run `review init` to renew it.',
+    },
+  ];
 }
 
 async function worktreesWithoutHook({ repository, root, setting }: HookLocation): Promise<Problem[]> {
@@ -28,7 +43,18 @@ async function worktreesWithoutHook({ repository, root, setting }: HookLocation)
     }));
 }
 
-function managerWillDropHook({ root, setting }: HookLocation): Problem[] {
+function jujutsuRunsNoHook({ root }: HookLocation): Problem[] {
+  if (!existsSync(join(root, '.jj'))) return [];
+  return [
+    {
+      message: 'This is also a Jujutsu repository. `jj git push` runs no git hook, so it pushes without review.',
+      hint: 'Push with `git push`, or run `review run --diff <trunk>..<bookmark>` first. To enforce the gate, run it in CI.',
+    },
+  ];
+}
+
+function managerWillDropHook(location: HookLocation): Problem[] {
+  const { root, setting } = location;
   if (!setting && existsSync(join(root, '.husky')) && !isOurs(join(root, '.husky', 'pre-push'))) {
     return [
       {
@@ -37,12 +63,14 @@ function managerWillDropHook({ root, setting }: HookLocation): Problem[] {
       },
     ];
   }
-  const manager = findManager(root);
-  if (!manager?.lines || manager.callsReview) return [];
+  const manager = findManager(location);
+  // The prepare step puts review's hook back after each install of simple-git-hooks.
+  const isPutBack = manager?.name === 'simple-git-hooks' && hasPrepareStep(root);
+  if (!manager || manager.callsReview() || isPutBack) return [];
   return [
     {
       message: `${manager.name} manages the hooks here, and will drop review's when it next installs them.`,
-      hint: `Add this, then run \`${manager.install}\`:\n${manager.lines.join('\n')}`,
+      hint: `Run \`review init\`. If that cannot edit the config, add this:\n${manager.lines.join('\n')}`,
     },
   ];
 }
@@ -55,7 +83,7 @@ async function lfsUploadsNothing(location: HookLocation): Promise<Problem[]> {
   if (isOurs(file) && location.reach === 'own' && !existsSync(earlier)) return [];
   const last = isOurs(file) && existsSync(earlier) ? earlier : file;
   const scripts = [file, earlier].map((each) => readScript(each)?.replace(OUR_BLOCKS, '')).join('\n');
-  if (/^[^#\n]*(?<!\| *)\breview hook pre-push[\s\S]*lfs pre-push/m.test(scripts)) {
+  if (/^[^#|\n]*\breview hook pre-push[\s\S]*lfs pre-push/m.test(scripts)) {
     return [
       {
         message: "The pre-push hook calls git-lfs after review has used up git's refs, so no file is uploaded.",

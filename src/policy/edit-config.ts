@@ -3,7 +3,7 @@ import { isMap, isNode, isSeq, type Node, parseDocument } from 'yaml';
 import { refuseLeftOut } from '../git/sparse.ts';
 import { decodeText } from '../system/encoding.ts';
 import { readIfPresent, writeAtomically } from '../system/files.ts';
-import { editJson } from '../system/json-file.ts';
+import { setJson } from '../system/json-file.ts';
 import { isPackageJson, PACKAGE_KEY } from './find-config.ts';
 
 /** Sets a config's `extends` to a list that is no shorter. In YAML, every other byte stays as it was. */
@@ -11,9 +11,7 @@ export function writeExtends(root: string, file: string, packs: string[]): void 
   refuseLeftOut(root, file);
   const path = join(root, file);
   if (/\.json$/i.test(file)) {
-    editJson<Record<string, object>>(path, (config) =>
-      Object.assign(isPackageJson(file) ? (config[PACKAGE_KEY] ?? {}) : config, { extends: packs }),
-    );
+    setJson(path, isPackageJson(file) ? [PACKAGE_KEY, 'extends'] : ['extends'], packs);
     return;
   }
   const source = decodeText(readIfPresent(path) ?? Buffer.from('version: 1\n'));

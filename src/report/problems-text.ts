@@ -23,3 +23,11 @@ export function problemsText(
     ];
   });
 }
+
+export const problemJson = ({ at, message, hint }: Problem) => ({
+  file: at?.file ?? null,
+  line: at?.line ?? null,
+  column: at?.column ?? null,
+  message,
+  hint,
+});

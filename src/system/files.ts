@@ -40,6 +40,10 @@ export function temporaryFolder(): { path: string; remove: () => void } {
 /** With forward slashes on every system, as git writes paths. */
 export const relativePath = (from: string, to: string): string => relative(from, to).split(sep).join('/');
 
+/** `from` and each folder above it, up to `root`. Only `root`, if `from` lies elsewhere. */
+export const foldersUpTo = (root: string, from: string): string[] =>
+  from !== root && isInside(root, from) ? [from, ...foldersUpTo(root, dirname(from))] : [root];
+
 export function isInside(folder: string, path: string): boolean {
   const way = relativePath(folder, path);
   return way !== '..' && !way.startsWith('../') && !isAbsolute(way);

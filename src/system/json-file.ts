@@ -1,64 +1,38 @@
-import { decodeText } from './encoding.ts';
-import { readIfPresent, rewriteFile } from './files.ts';
-
-const BOM = '\uFEFF';
+import { applyEdits, findNodeAtLocation, format, type JSONPath, modify, parseTree } from 'jsonc-parser';
+import { editText, readText } from './text-file.ts';
 
 /** The parsed file, or `undefined` if it is missing or broken. */
 export function readJson<T>(path: string): T | undefined {
   try {
-    return JSON.parse(decodeText(readIfPresent(path) ?? Buffer.alloc(0))) ?? undefined;
+    return JSON.parse(readText(path)) ?? undefined;
   } catch {
     return undefined;
   }
 }
 
-/** Changes a JSON file in place. What the edit leaves alone keeps its text. */
-export function editJson<T>(path: string, edit: (value: T) => void): void {
-  const bytes = readIfPresent(path) ?? Buffer.alloc(0);
-  const source = decodeText(bytes);
-  const text = source.trim() || '{}';
-  const value = JSON.parse(text);
-  edit(value);
-  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '';
-  const json = respell(text, value, indent, source.includes('\r\n') ? '\r\n' : '\n');
-  const mark = bytes.toString('utf8', 0, 3) === BOM ? BOM : '';
-  rewriteFile(path, mark + (source.trim() ? source.replace(text, () => json) : json + source));
+/** Sets one value in a JSON file, or removes it if `value` is `undefined`. The rest keeps its text. */
+export function setJson(path: string, keys: JSONPath, value: unknown): void {
+  editText(path, (text) => withJsonValue(text, keys, value));
 }
 
-/** The JSON of `value`, with all of `text` that still holds. `newline` includes the indentation of this level. */
-function respell(text: string, value: unknown, indent: string, newline: string): string {
-  const spell = (each: unknown, start: string) => JSON.stringify(each, null, indent).replaceAll('\n', start);
-  if (JSON.stringify(JSON.parse(text)) === JSON.stringify(value)) return text;
-  if (!/^\{\s*"/.test(text) || !JSON.stringify(value).startsWith('{"')) return spell(value, newline);
-
-  const wanted = new Map(Object.entries(value as object).filter(([, each]) => each !== undefined));
-  const inner = text.slice(1, -1).trimEnd();
-  const members = splitMembers(inner);
-  const kept = members
-    .filter(({ key }) => wanted.has(key))
-    .map(
-      ({ key, head, body }) =>
-        head + body.replace(body.trim(), (old) => respell(old, wanted.get(key), indent, newline + indent)),
-    );
-  const lead = /^\s*/.exec(members.at(-1)?.head ?? '')?.[0];
-  const added = [...wanted]
-    .filter(([key]) => !members.some((member) => member.key === key))
-    .map(([key, each]) => `${lead}${JSON.stringify(key)}:${indent && ' '}${spell(each, newline + indent)}`);
-  return `{${[...kept, ...added].join(',')}${text.slice(1 + inner.length)}`;
+export function withJsonValue(text: string, keys: JSONPath, value: unknown): string {
+  // `modify` makes a parent that is missing, but refuses one that is null.
+  const [parent, key] = [keys.slice(0, -1), keys.at(-1) ?? ''];
+  const tree = parseTree(text);
+  const isBelowNull = parent.some(
+    (_, depth) => tree && findNodeAtLocation(tree, keys.slice(0, depth + 1))?.type === 'null',
+  );
+  if (isBelowNull) return withJsonValue(text, parent, { [key]: value });
+  const [edit] = modify(text, keys, value, {});
+  if (!edit) return text;
+  const edited = applyEdits(text, [edit]);
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0];
+  if (!indent) return edited;
+  // `modify` can lay out its edit too, but would then rewrite the line before it.
+  const range = edit.content ? { offset: edit.offset, length: edit.content.length } : gapAt(edited, edit.offset);
+  const layout = { insertSpaces: indent[0] === ' ', tabSize: indent[0] === ' ' ? indent.length : 4 };
+  return range ? applyEdits(edited, format(edited, range, layout)) : edited;
 }
 
-/** Cuts what stands between an object's braces at its own commas. A head runs up to the colon. */
-function splitMembers(inner: string): { key: string; head: string; body: string }[] {
-  const cuts = [-1];
-  let depth = 0;
-  for (const { 0: token, index } of inner.matchAll(/"(?:[^"\\]|\\.)*"|[{}[\],]/g)) {
-    if ('{['.includes(token)) depth += 1;
-    else if ('}]'.includes(token)) depth -= 1;
-    else if (token === ',' && depth === 0) cuts.push(index);
-  }
-  return cuts.map((cut, index) => {
-    const member = inner.slice(cut + 1, cuts[index + 1]);
-    const [head = '', key = '""'] = /^\s*("(?:[^"\\]|\\.)*")\s*:/.exec(member) ?? [];
-    return { key: JSON.parse(key), head, body: member.slice(head.length) };
-  });
-}
+/** Removing an object's first member takes the line break after the brace with it. */
+const gapAt = (text: string, offset: number) => (text[offset] === '"' ? { offset: offset - 1, length: 2 } : undefined);

@@ -27,7 +27,8 @@ export function isAlive(pid: number): boolean {
 export function killTree(pid: number | undefined): void {
   if (pid === undefined) return;
   try {
-    if (IS_WINDOWS) spawnSync('taskkill', ['/pid', String(pid), '/t', '/f']);
+    const taskkill = IS_WINDOWS && findExecutable('taskkill');
+    if (taskkill) spawnSync(taskkill, ['/pid', String(pid), '/t', '/f']);
     else process.kill(-pid, 'SIGKILL');
   } catch {
     // It has ended by itself.

@@ -1,7 +1,6 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { callsReview } from '../../src/hooks/script.ts';
 import { HOOK, RECORD, seen, succeeds, uninitialised } from '../support/gated.ts';
 import { ONE_REVIEWER, project, sandbox } from '../support/index.ts';
 import { findProgram } from '../support/tools.ts';
@@ -74,6 +73,19 @@ test.each([
       repo.commit('chore: lfs', { 'a/.gitattributes': '*.bin filter=lfs\n', [`${HOOK}.before-review`]: '#!/bin/sh\n' }),
     `Add \`git lfs pre-push "$@"\` to ${HOOK}.before-review`,
   ],
+  ['Jujutsu', 'hook', ({ repo }) => repo.write({ '.jj/.gitignore': '/*\n' }), '`jj git push` runs no git hook'],
+  [
+    'an exported override',
+    'hook',
+    ({ box }) => Object.assign(box.env, { REVIEW_OVERRIDE: 'hurry' }),
+    'REVIEW_OVERRIDE',
+  ],
+  [
+    'a policy that reviews nothing',
+    'policy',
+    ({ repo }) => repo.write({ '.reviewrc.yaml': 'verify: none\n' }),
+    'no push is',
+  ],
   ['a broken policy', 'policy', ({ repo }) => repo.write({ '.reviewrc.yaml': 'trsut: low\n' }), '.reviewrc.yaml:1:1'],
   [
     'an old git',
@@ -99,24 +111,19 @@ test.each(['init', 'uninstall', 'doctor'])('%s outside a repository says so', as
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining('git init')]);
 });
 
-const CALL = 'review hook pre-push "$@"';
-
-test.each([
-  [`#!/bin/sh\n\n${CALL}\n`, true],
-  [`exec ./node_modules/.bin/${CALL}`, true],
-  [`${CALL} && npm test`, true],
-  [`${CALL} || exit\nnpm test`, true],
-  [`set -eu\n${CALL}\nnpm test`, true],
-  [`${CALL}\nnpm test`, false],
-  [`set -e\n${CALL} && true\nnpm test`, false],
-  [`${CALL}; npm test`, false],
-  [`${CALL} || true`, false],
-  [`${CALL} || exit 0`, false],
-  [`${CALL} | tee log`, false],
-  [`${CALL} </dev/null`, false],
-  [`git lfs pre-push "$@"\n${CALL}`, false],
-  [`# ${CALL}`, false],
-  ['review hook pre-push', false],
-])('a script written by hand, %j, is a gate: %s', (script, expected) => {
-  expect(callsReview(script)).toBe(expected);
+test('--json gives each check, and a warning does not fail one', async () => {
+  const { repo } = await project({ config: `${ONE_REVIEWER}trust: high\n` });
+  const problem = (text) => [expect.objectContaining({ message: expect.stringContaining(text) })];
+  const well = await repo.json('doctor');
+  expect(well).toMatchObject({ schema_version: 1, ok: true, exitCode: 0 });
+  expect(well.checks).toMatchObject([
+    { name: 'git', ok: true },
+    { name: 'policy', ok: true, errors: [], warnings: problem('`trust` is high') },
+    { name: 'hook', ok: true, detail: 'live', errors: [], warnings: [] },
+    { name: 'claude', ok: true },
+  ]);
+  repo.write({ [HOOK]: null });
+  const { ok, exitCode, checks } = await repo.json('doctor');
+  expect([ok, exitCode]).toEqual([false, 1]);
+  expect(checks[2]).toMatchObject({ ok: false, detail: null, errors: problem('is not installed') });
 });

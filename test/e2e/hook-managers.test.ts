@@ -17,6 +17,8 @@ import { findProgram, lacks, toolPath } from '../support/tools.ts';
 // Lines to paste must survive a terminal that is narrower than they are.
 const NARROW = { env: { COLUMNS: '50' } };
 
+const SIMPLE_GIT_HOOKS = join(PROJECT, 'node_modules/simple-git-hooks/cli.js');
+
 async function sceneWith(name, path, files) {
   const scene = await uninitialised(files);
   scene.box.link(name, path);
@@ -34,7 +36,7 @@ function printedFiles(output) {
   const [, indent, rest] = /^( *)(# [\s\S]*?)\n\n/m.exec(output);
   const parts = rest
     .replaceAll(`\n${indent}`, '\n')
-    .split(/^# (.*)\n/m)
+    .split(/^# ([^,\n]*).*\n/m)
     .slice(1);
   return Object.fromEntries(
     parts.flatMap((part, index) => (index % 2 ? [] : [[part, `${parts[index + 1].trimEnd()}\n`]])),
@@ -107,13 +109,16 @@ describe('lefthook', () => {
   const SCRIPT = { '.lefthook/pre-push/review.sh': 'review hook pre-push "$@"\n' };
   const lefthook = (files) => sceneWith('lefthook', toolPath('lefthook'), files);
 
-  test('the lines that init prints gate a push, also of a branch that is not checked out', async () => {
+  test('init writes its config, which gates a push, also of a branch that is not checked out', async () => {
     const scene = await lefthook({ 'lefthook.yml': TEAMS });
     const { box, repo, remote } = scene;
     await succeeds(repo.run('lefthook', 'install'));
-    const { stdout } = await succeeds(repo.review('init', NARROW));
+    const before = snapshot(repo);
+    expect((await succeeds(repo.review('init'))).all).not.toContain('WARNING');
+    await succeeds(repo.review('uninstall'));
+    expect(snapshot(repo)).toEqual(before);
+    await succeeds(repo.review('init'));
     await expectBlocked(scene);
-    repo.write(printedFiles(stdout));
     await succeeds(repo.run('lefthook', 'install'));
     expect((await succeeds(repo.review('init'))).all).toContain('lefthook already calls review');
     await expectDoctor(repo, 'hook: live');
@@ -132,7 +137,27 @@ describe('lefthook', () => {
     box.claude({ '*': reject() });
     await repo.push();
     expect([box.called(), remote.ref('feature')]).toEqual([['quality'], commit]);
+  });
+
+  test('the lines that init prints for a config that it cannot edit gate a push', async () => {
+    const scene = await lefthook({ 'lefthook.yml': 'pre-push: {parallel: false}\n' });
+    const { repo } = scene;
+    await succeeds(repo.run('lefthook', 'install'));
+    const { stdout } = await succeeds(repo.review('init', NARROW));
+    repo.write(printedFiles(stdout));
+    await succeeds(repo.run('lefthook', 'install'));
+    await expectBlocked(scene);
     expect((await succeeds(repo.review('uninstall'))).all).toContain('lefthook still calls review');
+  });
+
+  test("doctor runs none of the team's commands, and finds what keeps lefthook from review", async () => {
+    const { box, repo } = await lefthook({ 'lefthook.yml': TEAMS.replace('"true"', '"touch ~/seen"') });
+    await succeeds(repo.run('lefthook', 'install'));
+    await succeeds(repo.review('init'));
+    await expectDoctor(repo, 'lets a push through', { env: { LEFTHOOK_EXCLUDE: 'review.sh' } });
+    repo.write({ 'lefthook-local.yml': 'pre-push:\n  scripts:\n    review.sh: {skip: [ref: main]}\n' });
+    await expectDoctor(repo, 'does not call review');
+    expect(seen(box)).toBeUndefined();
   });
 
   test.each([
@@ -159,29 +184,41 @@ describe('lefthook', () => {
 describe("a project's own simple-git-hooks", () => {
   const withConfig = async (config) => {
     const scene = await uninitialised({ 'package.json': JSON.stringify({ 'simple-git-hooks': config }) });
-    scene.box.program('simple-git-hooks', `exec node '${join(PROJECT, 'node_modules/simple-git-hooks/cli.js')}'`);
+    scene.box.program('simple-git-hooks', `exec node '${SIMPLE_GIT_HOOKS}'`);
     await succeeds(scene.repo.run('simple-git-hooks'));
     return scene;
   };
 
-  test("keeps its hooks, and the line that init prints keeps the team's command", async () => {
-    const config = { 'commit-msg': 'true', 'pre-push': 'echo ran >>"$HOME/seen"' };
-    const scene = await withConfig(config);
+  test("init writes its config: the team's command still gets the refs, and uninstall is exact", async () => {
+    const scene = await withConfig({ 'commit-msg': 'true', 'pre-push': RECORD });
     const { box, repo } = scene;
-    const { stdout } = await succeeds(repo.review('init', NARROW));
-    expect(repo.read('.git/hooks/commit-msg')).toContain('true');
-    await expectPassed(scene);
+    const before = snapshot(repo);
+    expect((await succeeds(repo.review('init'))).all).not.toContain('WARNING');
+    const installed = snapshot(repo);
     await succeeds(repo.run('simple-git-hooks'));
-    await expectDoctor(repo, 'does not call review');
+    await succeeds(repo.review('init'));
+    expect(snapshot(repo)).toEqual(installed);
+    await succeeds(repo.review('uninstall'));
+    expect(snapshot(repo)).toEqual(before);
 
-    const line = JSON.parse(`{${Object.values(printedFiles(stdout))[0]}}`);
-    repo.write({ 'package.json': JSON.stringify({ 'simple-git-hooks': { ...config, ...line } }) });
+    await succeeds(repo.review('init'));
+    box.link('review');
+    await expectDoctor(repo, 'hook: live');
+    await expectBlocked(scene);
+    const commit = await expectPassed(scene);
+    expect(seen(box)).toBe(`origin\nHEAD ${commit} refs/heads/feature ${'0'.repeat(40)}\n`);
+  });
+
+  test('a command written by hand counts once it is installed', async () => {
+    const scene = await withConfig({ 'pre-push': 'true' });
+    const { repo } = scene;
+    await expectDoctor(repo, 'does not call review');
+    repo.write({ 'package.json': JSON.stringify({ 'simple-git-hooks': { 'pre-push': 'review hook pre-push "$@"' } }) });
     await expectDoctor(repo, 'Run `simple-git-hooks`');
     await succeeds(repo.run('simple-git-hooks'));
     await expectDoctor(repo, 'hook: live');
-    await expectBlocked(scene);
-    await expectPassed(scene);
-    expect(seen(box)).toBe('ran\nran\n');
+    scene.box.link('review');
+    await expectDoctor(repo, 'fails before it reaches review');
   });
 
   test('a prepare step puts review back after each of its installs, and nothing piles up', async () => {
@@ -209,11 +246,24 @@ describe.skipIf(lacks('git-lfs'))('git-lfs', () => {
     ['installed before init', ['lfs', 'init'], {}],
     ['first used after init', ['init'], {}],
     ['with simple-git-hooks switched off', ['lfs', 'init'], { SKIP_SIMPLE_GIT_HOOKS: '1' }],
+    ['simple-git-hooks has taken the hook over', ['lfs', 'init', 'simple-git-hooks'], {}],
+    ['lefthook has taken the hook over', ['lfs', 'init', 'lefthook'], {}],
   ])('uploads when %s', async (_, steps, env) => {
-    const { repo, remote } = await sceneWith('git-lfs', findProgram('git-lfs'));
+    const configs = {
+      lefthook: { 'lefthook.yml': 'colors: false\n' },
+      'simple-git-hooks': { '.simple-git-hooks.json': '{"preserveUnused": true}' },
+    };
+    const { repo, remote } = await sceneWith('git-lfs', findProgram('git-lfs'), configs[steps.at(-1)]);
     repo.git('lfs', 'install', '--skip-repo');
     repo.git('remote', 'set-url', 'origin', `file://${remote.path}`);
-    for (const step of steps) await succeeds(step === 'lfs' ? repo.run('git', 'lfs', 'install') : repo.review('init'));
+    const run = {
+      lfs: () => repo.run('git', 'lfs', 'install'),
+      init: () => repo.review('init'),
+      lefthook: () => repo.run(toolPath('lefthook'), 'install'),
+      'simple-git-hooks': () => repo.run('node', SIMPLE_GIT_HOOKS),
+    };
+    for (const step of steps) await succeeds(run[step]());
+    expect(repo.read(HOOK).includes('stakeholder-review')).toBe(steps.at(-1) === 'init');
     repo.git('lfs', 'track', '*.bin');
     const commit = repo.commit('feat: data', { 'data.bin': 'large\n' });
     await succeeds(repo.push({ env }));

@@ -1,9 +1,6 @@
 import { join } from 'node:path';
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { editJson } from '../../src/system/json-file.ts';
 import { HOOK, succeeds, uninitialised } from '../support/gated.ts';
-import { sandbox } from '../support/index.ts';
 
 const DEPENDS = '"devDependencies": {"stakeholder-review": "*"}';
 
@@ -45,20 +42,15 @@ test.each([
   expect([all, repo.read(HOOK)]).toEqual(['', undefined]);
 });
 
-test('any edit of any JSON object reads back as that edit', () => {
-  const folder = sandbox().folder('json');
-  const key = fc.constantFrom('a', 'b', '"', ',', '}', '$&', '1');
-  const object = fc.object({ key, maxDepth: 2, values: [key, fc.integer(), fc.constant(null)] });
-  const property = fc.property(
-    object,
-    object,
-    key,
-    fc.constantFrom('', '  ', '\t'),
-    (before, changes, dropped, indent) => {
-      folder.write({ 'a.json': JSON.stringify(before, null, indent) });
-      editJson(join(folder.path, 'a.json'), (value) => Object.assign(value, changes, { [dropped]: undefined }));
-      expect(JSON.parse(folder.read('a.json'))).toEqual({ ...before, ...changes, [dropped]: undefined });
-    },
-  );
-  fc.assert(property, { seed: 1, numRuns: 300 });
+test.each([
+  ['a private package gets a postinstall script', true, { postinstall: '(review init --prepare || exit 0)' }],
+  ['a published one gets none, and is told what to do', false, undefined],
+])('under Yarn 4, which runs no prepare script, %s', async (_, isPrivate, scripts) => {
+  const text = `{"private": ${isPrivate}, "packageManager": "yarn@4.9.0", ${DEPENDS}}`;
+  const { repo } = await uninitialised({ 'package.json': text });
+  const { all } = await succeeds(repo.review('init'));
+  expect(JSON.parse(repo.read('package.json')).scripts).toEqual(scripts);
+  expect(all.includes('`yarn review init`')).toBe(!isPrivate);
+  await succeeds(repo.review('uninstall'));
+  expect(repo.read('package.json')).toBe(text);
 });

@@ -1,0 +1,45 @@
+import { PREPEND_SCRIPT } from 'simple-git-hooks/simple-git-hooks.js';
+
+const CALL = 'review hook pre-push "$@"';
+const GIT_FOLDER = '$(git rev-parse --git-common-dir)';
+
+/** Goes before a command in the config of simple-git-hooks, and hands git's refs on to it. */
+const GATE = [
+  'refs=$(cat)',
+  `printf %s "$refs" | PATH="${GIT_FOLDER}/review/bin:node_modules/.bin:$PATH" ${CALL} || exit`,
+  '[ -z "$refs" ] || exec <<REFS',
+  '$refs',
+  'REFS',
+  '',
+].join('\n');
+
+/** Once its config has a pre-push command, simple-git-hooks writes over the hook of git-lfs. */
+const UPLOAD = `[ ! -d "${GIT_FOLDER}/lfs/objects" ] || ! command -v git-lfs >/dev/null || git lfs pre-push "$@"`;
+
+export const withGate = (command: string): string => (callsReview(command) ? command : GATE + (command || UPLOAD));
+
+export const withoutGate = (command: string): string => command.replace(GATE + UPLOAD, '').replace(GATE, '');
+
+/** The ways to start review that a hook written by hand may use. */
+const START = /(?:(?:yarn|pnpm)(?: run| exec)? )?(?:\S*\/)?review|\S*node \S*review\.cjs['"]?/.source;
+const CALL_LINE = new RegExp(`^(?:PATH=\\S+ |exec )*(?:${START}) hook pre-push "\\$@"\\s*(.*)$`);
+
+export const mentionsReview = (script = ''): boolean => /^[^#\n]*\breview(\.cjs['"]?)? hook pre-push/m.test(script);
+
+/**
+ * Whether a script that someone else wrote lets review stop a push. The call must come first, before anything uses up
+ * git's stdin, and nothing may drop its exit status.
+ */
+export function callsReview(script = '', { stopsOnError = false } = {}): boolean {
+  const [first = '', ...later] = script
+    .replace(PREPEND_SCRIPT, '')
+    .replace(GATE, () => `${CALL} || exit\n`)
+    .split('\n')
+    .map((line) => line.trim())
+    .filter((line) => line && !/^(#|set |export |\. )/.test(line));
+  const after = CALL_LINE.exec(first)?.[1];
+  if (after === undefined) return false;
+  if (/^\|\| exit( [1-9]| \$\?)?$/.test(after)) return true;
+  if (later.length === 0) return /^(&&[^;|]*)?$/.test(after);
+  return after === '' && (stopsOnError || /^set -\w*e/m.test(script));
+}

@@ -1,0 +1,88 @@
+import { rmdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isInside, listFolder, relativePath, remove } from '../../system/files.ts';
+import { editText, readText } from '../../system/text-file.ts';
+import { callsReview } from '../command.ts';
+import { isOurs, isTaken, readScript, writeScript } from '../location.ts';
+import { block, gateLines, OUR_BLOCKS } from '../script.ts';
+import { parseConfig, SCRIPT, type Step, withEntry, withoutEntry } from './lefthook-config.ts';
+import type { Manager } from './manager.ts';
+
+const CONFIG_NAME = /^(\.|\.config\/)?lefthook(-local)?\.(ya?ml|toml|jsonc?)$/;
+const FIRST_LINE = '#!/bin/sh\n';
+
+export function findLefthook(root: string): Manager | undefined {
+  const files = [...listFolder(root), ...listFolder(join(root, '.config')).map((name) => `.config/${name}`)]
+    .filter((name) => CONFIG_NAME.test(name))
+    .sort((a, b) => Number(a.includes('-local')) - Number(b.includes('-local')));
+  const [main] = files;
+  if (!main) return undefined;
+  const configs = () => files.map((file) => parseConfig(file, readText(join(root, file))) ?? {});
+  const sourceFolder = configs().findLast((config) => config.source_dir)?.source_dir ?? '.lefthook';
+  const folder = join(root, String(sourceFolder), 'pre-push');
+  const script = join(folder, SCRIPT);
+
+  /** The step that runs review on every push. Settings in the local config go over those in the main one. */
+  function reviewStep(): Step | undefined {
+    const hooks = configs().flatMap((config) => config['pre-push'] ?? []);
+    const merged = (steps: (Step | undefined)[]): Step => Object.assign({}, ...steps);
+    const jobs = hooks.flatMap((hook) => hook.jobs ?? []);
+    const steps = [
+      ...listFolder(folder).map((name) => ({
+        ...merged(hooks.map((hook) => hook.scripts?.[name])),
+        name,
+        script: name,
+      })),
+      ...jobs.map((job) => (job?.name ? merged(jobs.filter((each) => each?.name === job.name)) : { ...job })),
+    ];
+    const alwaysRuns = ({ skip, only }: Step) => !skip && !only;
+    const isGate = (path: string) => isOurs(path) || callsReview(readScript(path));
+    return steps.find(
+      (step) => [merged(hooks), step].every(alwaysRuns) && step.use_stdin && isGate(join(folder, String(step.script))),
+    );
+  }
+
+  return {
+    name: 'lefthook',
+    install: 'lefthook install',
+    callsReview: () => reviewStep() !== undefined,
+    // Its hook reads the config on each push.
+    gatedHook: (hook) => (/lefthook run "?pre-push/.test(hook) ? hook : undefined),
+    add() {
+      const isUsers = isTaken(script) && !isOurs(script);
+      if (isUsers || !isInside(root, script)) return [];
+      const edited = withEntry(main, readText(join(root, main)));
+      if (!edited && !configs().some((config) => config['pre-push']?.scripts?.[SCRIPT])) return [];
+      const lines = block(gateLines('pre-push', {}));
+      const before = readScript(script);
+      const text = before?.replace(OUR_BLOCKS, () => lines) ?? FIRST_LINE + lines;
+      // lefthook makes its scripts executable, which would show as a change in every clone.
+      writeScript(script, text, { makeExecutable: true });
+      if (edited) editText(join(root, main), () => edited);
+      return [...(edited ? [main] : []), ...(text === before ? [] : [relativePath(root, script)])];
+    },
+    remove() {
+      const edited = withoutEntry(main, readText(join(root, main)));
+      const isAllOurs = isOurs(script) && readScript(script)?.replace(OUR_BLOCKS, '').trim() === FIRST_LINE.trim();
+      if (edited === undefined || !isAllOurs) return [];
+      editText(join(root, main), () => edited);
+      remove(script);
+      for (const each of [folder, dirname(folder)]) if (listFolder(each).length === 0) rmdirSync(each);
+      return [main, relativePath(root, script)];
+    },
+    probeArguments() {
+      const name = reviewStep()?.name;
+      return name ? ['--job', name, '--no-auto-install', '--skip-lfs'] : undefined;
+    },
+    lines: [
+      `# ${main}, with no \`skip\` or \`only\` over it`,
+      'pre-push:',
+      '  scripts:',
+      `    ${SCRIPT}:`,
+      '      runner: sh',
+      '      use_stdin: true',
+      `# ${relativePath(root, script)}`,
+      'PATH="node_modules/.bin:$PATH" review hook pre-push "$@"',
+    ],
+  };
+}

@@ -1,0 +1,60 @@
+import { isExecutable } from '../system/processes.ts';
+import { isGate, listConfigHooks } from './config-hooks.ts';
+import { handToManager, installHook } from './install.ts';
+import { type HookLocation, readScript, shown } from './location.ts';
+import { findManager } from './managers/find.ts';
+import type { Manager } from './managers/manager.ts';
+import { addPrepareStep } from './prepare-script.ts';
+import { recordNodeAndClaude, recordReview } from './programs.ts';
+import type { HookName } from './script.ts';
+
+const REACH_NOTES = {
+  own: '',
+  committed: '; commit it to share it',
+  shared: '; it acts only in repositories that ran `review init`',
+};
+
+export interface SetUpOptions {
+  background?: boolean;
+  /** It runs in a teammate's install, which must leave the project's configs alone. */
+  prepare?: boolean;
+}
+
+/** Does all that it takes for git to call review, and yields a sentence for each thing done. */
+export async function* setUpHooks(
+  location: HookLocation,
+  { background, prepare }: SetUpOptions,
+): AsyncGenerator<string> {
+  const { repository, root } = location;
+  await recordReview(repository, root, process.cwd());
+  await recordNodeAndClaude(repository.git, process.env);
+  yield* setUpPrePush(location, prepare);
+  if (background) yield* install(location, 'post-commit');
+  const step = !prepare && addPrepareStep(root);
+  if (step)
+    yield `Added a ${step.script} script to ${shown(location, step.file)}, so that teammates get the hook when they install`;
+}
+
+async function* setUpPrePush(location: HookLocation, prepare?: boolean): AsyncGenerator<string> {
+  const inConfig = (await listConfigHooks(location.repository.git)).find(isGate);
+  if (inConfig) return yield `The git setting hook.${inConfig.name}.command already calls review`;
+  const manager = findManager(location);
+  if (manager?.callsReview()) yield `${manager.name} already calls review`;
+  const written = (!prepare && manager?.add()) || [];
+  if (written.length > 0) yield `Added review to the hooks of ${manager?.name}: commit ${written.join(' and ')}`;
+  if (!manager?.callsReview()) yield* install(location, 'pre-push');
+  // Until the manager next writes its hooks, one of ours gates the pushes.
+  else if (!handToManager(location, manager)) yield* install(location, 'pre-push', manager);
+}
+
+async function* install(location: HookLocation, hook: HookName, successor?: Manager): AsyncGenerator<string> {
+  const { file, earlier, saved } = await installHook(location, hook);
+  yield `Installed the ${hook} hook in ${shown(location, file)}${REACH_NOTES[location.reach]}`;
+  if (earlier) {
+    // Both managers upload for git-lfs, so only another hook is lost to them.
+    const willStop = successor && !readScript(earlier)?.includes('git lfs pre-push');
+    const until = willStop ? `, until ${successor.name} writes its own. Move it into that config` : '';
+    yield `Kept the earlier hook as ${shown(location, earlier)}${isExecutable(earlier) ? `; it runs after review${until}` : ''}`;
+  }
+  if (saved) yield `Saved an older hook, which no longer runs, as ${shown(location, saved)}`;
+}
