@@ -7,7 +7,7 @@ import { openRepository, type Repository, workingTree } from '../git/repository.
 import { whyNotLive } from '../hooks/health.ts';
 import { findHookLocation } from '../hooks/location.ts';
 import { teammatesGetNoHook } from '../hooks/prepare-script.ts';
-import { recordNodeAndClaude } from '../hooks/programs.ts';
+import { recordNodeAndClaude, withRecordedPrograms } from '../hooks/programs.ts';
 import { hookNeedsNodeOnPath, hookWarnings } from '../hooks/warnings.ts';
 import { loadPolicy } from '../policy/load.ts';
 import { toJson } from '../report/json.ts';
@@ -90,6 +90,8 @@ const CHECKS: Record<string, (repository: Repository, warnings: Problem[]) => Pr
 
 export async function doctor({ json }: { json?: boolean }): Promise<number> {
   const repository = await openRepository();
+  // It checks the claude that the hook would find.
+  Object.assign(process.env, await withRecordedPrograms(process.env, process.cwd()));
   const { print, say, style } = outputTo(process.stdout);
   const checks: Check[] = [];
   for (const [name, run] of Object.entries(CHECKS)) {

@@ -210,6 +210,10 @@ export function buildProgram(exitWith: (status: number) => void): Command {
     .action(lazily(async () => (await import('./doctor.ts')).doctor));
 
   const hook = add(program, 'hook', 'What the git hooks call', 'review hook pre-push "$@"');
+  hook.hook('preAction', async () => {
+    const { withRecordedPrograms } = await import('../hooks/programs.ts');
+    Object.assign(process.env, await withRecordedPrograms(process.env, process.cwd()));
+  });
   add(
     hook,
     'pre-push <remote> [url]',

@@ -113,7 +113,7 @@ const gitNotFound = () => new UserError({ message: 'git is not on PATH.', hint: 
 const gitByPath = new Map<string | undefined, string>();
 
 /** By its full path, because Windows looks for a bare name in the current folder first: in the code under review. */
-export function findGit(env: NodeJS.ProcessEnv): string {
+function findGit(env: NodeJS.ProcessEnv): string {
   const searched = env.PATH ?? env.Path;
   const path = gitByPath.get(searched) ?? findExecutable('git', env);
   if (!path) throw gitNotFound();

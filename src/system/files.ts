@@ -29,8 +29,6 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
   writeFileAtomic.sync(path, '', { mode, fsync: false, tmpfileCreated: (draft) => writeFileSync(draft, content) });
 }
 
-export const rewriteFile = (path: string, content: string | Uint8Array): void => writeAtomically(path, content);
-
 /** A folder that is gone when the process ends. */
 export function temporaryFolder(): { path: string; remove: () => void } {
   const path = mkdtempSync(join(tmpdir(), 'review-'));

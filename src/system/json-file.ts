@@ -25,6 +25,8 @@ export function withJsonValue(text: string, keys: JSONPath, value: unknown): str
   if (isBelowNull) return withJsonValue(text, parent, { [key]: value });
   const [edit] = modify(text, keys, value, {});
   if (!edit) return text;
+  // A file with no space after its colons gets none after the new key.
+  if (!text.includes('": ')) edit.content = edit.content.replace(/^(,?"[^"]*":) /, '$1');
   const edited = applyEdits(text, [edit]);
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0];
   if (!indent) return edited;

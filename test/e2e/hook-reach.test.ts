@@ -1,9 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { cpSync, renameSync } from 'node:fs';
+import { cpSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { expectBlocked, HOOK, RECORD, seen, succeeds, uninitialised } from '../support/gated.ts';
+import { expectBlocked, expectPassed, HOOK, RECORD, seen, succeeds, uninitialised } from '../support/gated.ts';
 import { PROJECT } from '../support/index.ts';
+import { findProgram, toolPath } from '../support/tools.ts';
 
 /** Puts a copy of the package into a folder, and returns its executable. */
 function installInto({ path }, place) {
@@ -11,6 +12,40 @@ function installInto({ path }, place) {
     cpSync(join(PROJECT, part), join(path, place, part), { recursive: true });
   return join(path, place, 'dist/review.cjs');
 }
+
+describe('a git client with a bare PATH', () => {
+  /** `claude` is a Node script, and neither it nor node is on the PATH that the client has. */
+  async function client(files) {
+    const scene = await uninitialised(files);
+    const { box } = scene;
+    const standIn = join(PROJECT, 'test/support/stand-in.cjs');
+    box.link('claude');
+    box.folder('npm').write({ claude: `#!/usr/bin/env node\nrequire(${JSON.stringify(standIn)});\n` });
+    box.env.PATH = `${box.path}/npm:${box.env.PATH}`;
+    const bare = box.folder('bare').path;
+    for (const name of ['git', 'sh', 'cat', 'dirname', 'basename']) symlinkSync(findProgram(name), join(bare, name));
+    return { ...scene, bare: { env: { PATH: bare } } };
+  }
+
+  test('is gated by the reviewers, also after claude has moved and doctor has seen it', async () => {
+    const { bare, ...scene } = await client();
+    const { box, repo } = scene;
+    await succeeds(repo.review('init'));
+    await expectBlocked(scene, bare);
+    renameSync(join(box.path, 'npm'), join(box.path, 'other'));
+    repo.commit('feat: more', { 'src/more.js': 'more();\n' });
+    expect((await repo.push(bare)).all).toContain('not on PATH');
+    await succeeds(repo.review('doctor', { env: { PATH: `${box.path}/other:${box.env.PATH}` } }));
+    await expectPassed(scene, bare);
+  });
+
+  test('is gated under husky', async () => {
+    const { bare, ...scene } = await client();
+    await succeeds(scene.repo.run(toolPath('husky')));
+    await succeeds(scene.repo.review('init'));
+    await expectPassed(scene, bare);
+  });
+});
 
 test('a checkout whose install is in a subfolder can be moved, and still serves a worktree', async () => {
   const { box, repo, remote } = await uninitialised({ '.gitignore': 'node_modules\n' });
