@@ -70,12 +70,16 @@ const FIXED_IDENTITY = Object.fromEntries(
   ]),
 );
 
+/** Turns off custom merge drivers. One such as `ours` would drop a side just as it did in the merge, and hide the loss. */
+export async function plainMergeSettings(git: Git): Promise<string[]> {
+  const drivers = await git.lines(['config', '--name-only', '--get-regexp', '^merge\\..*\\.driver$'], { allow: [1] });
+  return drivers.flatMap((key) => ['-c', `${key}=git merge-file -q %A %O %B`]);
+}
+
 /** Merges the known parents mechanically, so that the diff holds only what a person did in the merge. */
 async function mergeBases(user: Git, bases: string[]): Promise<Pick<Range, 'base' | 'conflicts'>> {
   const git = user.with(FIXED_IDENTITY);
-  // A custom driver such as `ours` would drop one side here just as it did in the merge, and so hide the loss.
-  const drivers = await git.lines(['config', '--name-only', '--get-regexp', '^merge\\..*\\.driver$'], { allow: [1] });
-  const plainMerge = drivers.flatMap((key) => ['-c', `${key}=git merge-file -q %A %O %B`]);
+  const plainMerge = await plainMergeSettings(git);
   const [first = '', ...others] = bases.toSorted();
   let base = first;
   const conflicts: string[] = [];
