@@ -131,6 +131,17 @@ export function buildProgram(exitWith: (status: number) => void): Command {
     .option('-n, --limit <count>', 'how many', positiveInteger, 20)
     .option('--json', 'print JSON')
     .action(lazily(async () => (await import('./log.ts')).log));
+  add(
+    program,
+    'audit [range]',
+    'Show from signed receipts which commits of a branch, or of A..B, were reviewed. Calls no model',
+    'review audit',
+    'review audit v1.0..origin/main --reviewer security',
+  )
+    .option('--reviewer <id>', 'count a commit as reviewed only if this reviewer read it')
+    .option('--policy-from <rev>', 'take the signers from this commit, and not from the default branch')
+    .option('--json', 'print JSON')
+    .action(lazily(async () => (await import('./audit.ts')).auditCommand));
   withFormats(
     add(
       program,

@@ -1,0 +1,141 @@
+import type { Audit, AuditedCommit, AuditedReceipt, AuditStatus } from '../core/audit.ts';
+import { plural } from '../core/text/words.ts';
+import { didYouMean, UserError } from '../core/user-error.ts';
+import { DEEPEN, isShallow } from '../git/objects.ts';
+import type { Repository } from '../git/repository.ts';
+import { changeMover, type HashedSpan, hashSpans, type ListedCommit } from './change.ts';
+import { inParallel } from './in-parallel.ts';
+import { type Claim, Claims, groupBy } from './matching.ts';
+import { SIGNERS_FILE } from './names.ts';
+import { type CheckedReceipt, checkReceipts, isSigned, readSigners } from './signers.ts';
+import { readHistory } from './spans.ts';
+import type { ReceiptStore } from './store.ts';
+
+export interface AuditRequest {
+  from?: string;
+  tip: string;
+  /** The text of the signers file. */
+  signers: string;
+  reviewer?: string;
+}
+
+/** Holds a branch's commits against the receipts in the store. */
+export async function audit(
+  repository: Repository,
+  store: ReceiptStore,
+  request: AuditRequest,
+): Promise<Omit<Audit, 'range'>> {
+  const { git, emptyTree } = repository;
+  const files = await store.list();
+  const receipts = await checkReceipts(repository, await store.read(files), request.signers);
+  const claims = new Claims(receipts);
+  const history = await readHistory(repository, request, claims.all);
+  if (history.commits.some(({ parents }) => parents.length === 0) && (await isShallow(git)))
+    throw new UserError({ message: 'This clone lacks some of the history to audit.', hint: DEEPEN });
+
+  const move = changeMover(store.git);
+  const spans = receipts.length > 0 ? await hashSpans(git, emptyTree, history.spans) : [];
+  const claimed = await inParallel(spans, async (span) => ({
+    commits: span.commits,
+    found: await withoutSelfListed(repository, span, await claims.on(span, move)),
+  }));
+  const byCommit = groupBy(claimed, ({ commits }) => commits);
+  const used = new Set<CheckedReceipt>();
+  const commits = history.commits.map((commit) => {
+    const found = byCommit.get(commit.oid)?.flatMap((span) => span.found) ?? [];
+    for (const claim of found) {
+      for (const receipt of claims.cover([claim], isSigned) ?? [claim.receipt].filter(isSigned)) used.add(receipt);
+    }
+    return auditCommit(commit, claims, found, request.reviewer);
+  });
+  const notices = [...unusableNotice(files.length, receipts), ...reviewerNotice(request.reviewer, receipts)];
+  return { reviewer: request.reviewer, commits, totals: totalsOf(commits, [...used]), notices };
+}
+
+/** A change to the signers file needs a signer whom the file named before, or a key could vouch for its own entry. */
+async function withoutSelfListed(repository: Repository, span: HashedSpan, found: Claim[]): Promise<Claim[]> {
+  const before = span.paths.includes(SIGNERS_FILE) && (await readSigners(repository.git, span.base));
+  if (typeof before !== 'string') return found;
+  const receipts = found.map(({ receipt }) => receipt);
+  const listedThen = (await checkReceipts(repository, receipts, before)).filter(isSigned);
+  const fault = `it changes ${SIGNERS_FILE}, which did not yet name its signer`;
+  return found.map((claim) =>
+    claim.receipt.fault || listedThen.some(({ id }) => id === claim.receipt.id)
+      ? claim
+      : { ...claim, receipt: { ...claim.receipt, signer: undefined, fault } },
+  );
+}
+
+function auditCommit(commit: ListedCommit, claims: Claims, found: Claim[], reviewer?: string): AuditedCommit {
+  const faultOf = (receipt: CheckedReceipt): string | undefined => {
+    const { override, shortfall } = receipt.statement;
+    if (receipt.fault || override !== undefined) return receipt.fault;
+    const lacksReviewer = reviewer && readersOf([receipt])?.includes(reviewer) === false;
+    return shortfall ?? (lacksReviewer ? `${reviewer} did not review it` : undefined);
+  };
+  const isReadBy = (chain: CheckedReceipt[] | undefined) => !reviewer || readersOf(chain ?? [])?.includes(reviewer);
+  const passed = claims.cover(found, (receipt) => !faultOf(receipt) && receipt.statement.override === undefined);
+  const chain = passed ?? claims.cover(found, (receipt) => !faultOf(receipt));
+  const { oid, author, date, subject } = commit;
+  const result = (status: AuditStatus, reason: string | undefined, receipts: CheckedReceipt[]): AuditedCommit => ({
+    ...{ commit: oid, author, date, subject, status, reason },
+    reviewers: readersOf(receipts) ?? [],
+    receipts: receipts.map(describeReceipt),
+  });
+
+  if (passed && isReadBy(passed)) return result('reviewed', undefined, passed);
+  if (passed) return result('unreviewed', `${reviewer} did not review it`, passed);
+  if (chain)
+    return result(
+      'overridden',
+      [...new Set(chain.flatMap(({ statement }) => statement.override ?? []))].join('; '),
+      chain,
+    );
+  const reason = found.length > 0 ? claims.whyNotCovered(found, faultOf) : 'it has no receipt';
+  return result('unreviewed', reason, claims.cover(found, isSigned) ?? []);
+}
+
+/** Those who read every one of these pushes. A push with nothing to read, such as a clean merge, is passed over. */
+function readersOf(receipts: readonly CheckedReceipt[]): string[] | undefined {
+  const [first, ...others] = receipts
+    .filter(({ statement }) => statement.hadCode || statement.reviewers.length > 0)
+    .map(({ statement }) => statement.reviewers.map(({ id }) => id));
+  return first?.filter((id) => others.every((ids) => ids.includes(id)));
+}
+
+function describeReceipt({ id, signer = '', statement }: CheckedReceipt): AuditedReceipt {
+  const { time, tool, policy, packs, override } = statement;
+  const reviewers = statement.reviewers.map(({ id, model, verdict }) => ({ id, model, verdict }));
+  return { id, signer, time, tool, policy, packs, reviewers, waivers: statement.waivers.length, override };
+}
+
+function totalsOf(commits: readonly AuditedCommit[], receipts: readonly CheckedReceipt[]): Audit['totals'] {
+  const count = (status: AuditStatus) => commits.filter((commit) => commit.status === status).length;
+  // Several receipts may list one run, as when a change goes first to a branch and then to main.
+  const runs = [...new Map(receipts.flatMap(({ statement }) => statement.runs).map((run) => [run.id, run])).values()];
+  const overrides = receipts.flatMap(({ statement: { override, change } }) =>
+    override === undefined ? [] : [change.edits + override],
+  );
+  return {
+    reviewed: count('reviewed'),
+    overridden: count('overridden'),
+    unreviewed: count('unreviewed'),
+    overrides: new Set(overrides).size,
+    calls: runs.reduce((sum, { calls }) => sum + calls, 0),
+    costUsd: Number(runs.reduce((sum, { costUsd }) => sum + costUsd, 0).toFixed(6)),
+  };
+}
+
+function unusableNotice(files: number, receipts: readonly CheckedReceipt[]): string[] {
+  const faults = groupBy(receipts, ({ fault }) => fault ?? []);
+  const counts = [...faults].map(([fault, { length }]): [string, number] => [fault, length]);
+  if (files > receipts.length)
+    counts.push(['it is unsigned, damaged or from a later release', files - receipts.length]);
+  return counts.map(([fault, count]) => `${plural(count, 'receipt')} not counted: ${fault}.`);
+}
+
+function reviewerNotice(reviewer: string | undefined, receipts: readonly CheckedReceipt[]): string[] {
+  const named = new Set(receipts.filter(isSigned).flatMap(({ statement }) => statement.reviewers.map(({ id }) => id)));
+  if (!reviewer || named.size === 0 || named.has(reviewer)) return [];
+  return [`No receipt names the reviewer "${reviewer}". ${didYouMean(reviewer, [...named])}`];
+}

@@ -1,0 +1,102 @@
+import { type ChangedFile, changedLines, pathsOf } from '../core/diff/change.ts';
+import { digest } from '../core/text/digest.ts';
+import { readCommitDiffs, readDiff } from '../git/diff.ts';
+import { plainMergeSettings } from '../git/range.ts';
+import type { Git } from '../git/repository.ts';
+import { type ChangeHashes, shortDigest } from './statement.ts';
+
+/** Diffs are read this many at a time, so that a long history fits in memory. */
+const BATCH = 250;
+
+export interface Span {
+  /** A commit, or the empty tree. */
+  base: string;
+  tip: string;
+}
+
+export type HashedSpan = Span & ChangeHashes & { paths: string[] };
+
+/**
+ * `files` names the exact content before and after. `edits` is the same wherever the change is rebased to, and only
+ * finds candidates: it says nothing of where in a file a line goes.
+ */
+function hashesOf(files: readonly ChangedFile[]): ChangeHashes {
+  const outline = ({ oldPath, path, oldMode, newMode }: ChangedFile) => [oldPath, path, oldMode, newMode];
+  // Sorted, because git may cut the same edit into other hunks when the lines around it differ.
+  const lines = (file: ChangedFile) =>
+    changedLines(file)
+      .map(({ side, text }) => `${side} ${text}`)
+      .sort();
+  return {
+    edits: digest(files.map((file) => [outline(file), file.binary ? file.newOid : digest(lines(file))])),
+    files: digest(files.map((file) => [outline(file), file.oldOid, file.newOid])),
+  };
+}
+
+export async function hashSpans<T extends Span>(
+  git: Git,
+  emptyTree: string,
+  spans: readonly T[],
+): Promise<(T & HashedSpan)[]> {
+  const hashed: (T & HashedSpan)[] = [];
+  for (let start = 0; start < spans.length; start += BATCH) {
+    const batch = spans.slice(start, start + BATCH);
+    const pairs = batch.filter(({ base }) => base !== emptyTree);
+    const diffs = await readCommitDiffs(
+      git,
+      pairs.map(({ base, tip }) => ({ oid: tip, parents: [base], message: '' })),
+    );
+    for (const span of batch) {
+      const files = diffs[pairs.indexOf(span)]?.[0] ?? (await readDiff(git, span.base, span.tip));
+      hashed.push({ ...span, ...hashesOf(files), paths: files.flatMap(pathsOf) });
+    }
+  }
+  return hashed;
+}
+
+/** Moves changes to other bases, as a cherry-pick would. It writes objects, and touches no ref or file. */
+export function changeMover(git: Git): (span: Span, onto: string) => Promise<string | undefined> {
+  let settings: Promise<string[]> | undefined;
+  const moved = new Map<string, Promise<string | undefined>>();
+
+  async function move({ base, tip }: Span, onto: string): Promise<string | undefined> {
+    settings ??= plainMergeSettings(git);
+    // Git before 2.40 cannot be given the merge base, so `onto` is made to look like a child of `base`.
+    const identity = ['-c', 'user.name=review', '-c', 'user.email=review@localhost'];
+    const child = await git.ask([...identity, 'commit-tree', '--no-gpg-sign', '-m', '.', '-p', base, `${onto}^{tree}`]);
+    return child && git.ask([...(await settings), 'merge-tree', '--write-tree', child, tip]);
+  }
+
+  return (span, onto) => {
+    const key = `${span.base} ${span.tip} ${onto}`;
+    const tree = moved.get(key) ?? move(span, onto);
+    moved.set(key, tree);
+    return tree;
+  };
+}
+
+export interface ListedCommit {
+  oid: string;
+  parents: string[];
+  author: string;
+  date: string;
+  subject: string;
+  /** Of its author, date and subject, which a rebase keeps. */
+  authorship: string;
+}
+
+/** Newest first. */
+export async function listCommits(git: Git, args: readonly string[]): Promise<ListedCommit[]> {
+  const format = ['--no-commit-header', '--encoding=UTF-8', '--format=%H%x00%P%x00%ae%x00%at%x00%s'];
+  return (await git.lines(['rev-list', ...format, ...args, '--'])).map((line) => {
+    const [oid = '', parents = '', author = '', seconds = '', subject = ''] = line.split('\0');
+    return {
+      oid,
+      parents: parents.split(' ').filter(Boolean),
+      author,
+      date: new Date(Number(seconds) * 1000).toJSON(),
+      subject,
+      authorship: shortDigest([author, seconds, subject]),
+    };
+  });
+}

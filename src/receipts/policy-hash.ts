@@ -1,0 +1,29 @@
+import type { Policy } from '../core/policy.ts';
+import { digest } from '../core/text/digest.ts';
+import { compareText } from '../core/text/words.ts';
+
+/** They say how one person works, or are compared by themselves, as the models are. */
+const PERSONAL = ['claude', 'trust', 'output', 'receipts'];
+
+/** The same on a laptop, in a teammate's clone and in CI, wherever the files lie and however the packs came in. */
+export function policyHash(policy: Policy): string {
+  const shared = {
+    ...policy,
+    paths: { ...policy.paths, 'policy-files': undefined },
+    // A command has the paths of one machine in it, and runs again in any case.
+    reviewers: policy.reviewers.map((each) => ({ ...each, model: undefined, command: each.command !== undefined })),
+  };
+  const entries = Object.entries(shared)
+    .filter(([key]) => !PERSONAL.includes(key))
+    .sort(([a], [b]) => compareText(a, b));
+  return digest(JSON.stringify(entries, withoutPlaces));
+}
+
+function withoutPlaces(key: string, value: unknown): unknown {
+  // A set of paths or a type may have such a name too, but only a place has a line or a pack.
+  const has = (name: string) => typeof value === 'object' && value !== null && name in value;
+  if (key === 'origin' && has('line')) return undefined;
+  if (key === 'lock' && has('pack')) return true;
+  // Git may check a prompt out with either line ending.
+  return typeof value === 'string' ? value.replaceAll('\r\n', '\n') : value;
+}

@@ -1,0 +1,84 @@
+import { withCommas } from '../core/text/words.ts';
+import { UserError } from '../core/user-error.ts';
+import { USUAL_DEFAULTS } from '../git/branches.ts';
+import { peelToCommits, readFiles } from '../git/objects.ts';
+import type { Git, Repository } from '../git/repository.ts';
+import { inParallel } from './in-parallel.ts';
+import { RECEIPT_REFS, SIGNERS_FILE } from './names.ts';
+import { keyOf, SshKeygen } from './ssh-keygen.ts';
+import type { Receipt } from './statement.ts';
+
+/** Each costs a process, and anyone who may push can add more. */
+const MAX_FAILED_CHECKS = 500;
+
+const UNLISTED = `its key is not in ${SIGNERS_FILE}, or has expired`;
+const ALTERED = 'its signature is not valid';
+
+/** `signer` is set if the signature holds and its key is listed, and `fault` if not. */
+export type CheckedReceipt = Receipt & { signer?: string; fault?: string };
+
+export const isSigned = ({ signer }: CheckedReceipt): boolean => signer !== undefined;
+
+/** As the remote has it. A local branch of that name may hold the very change that is under review. */
+export async function defaultBranchTip(git: Git, remote: string): Promise<string | undefined> {
+  const remotes = [...new Set(['origin', remote])];
+  const names = remotes.flatMap((each) => ['HEAD', ...USUAL_DEFAULTS].map((name) => `refs/remotes/${each}/${name}`));
+  return (await peelToCommits(git, names)).find(Boolean);
+}
+
+export const readSigners = async (git: Git, commit: string): Promise<string | undefined> =>
+  (await readFiles(git, commit, [SIGNERS_FILE])).get(SIGNERS_FILE)?.toString();
+
+/**
+ * Finds out who signed each receipt. A signer names its previous receipt by hash, so one signature
+ * answers for a whole run of receipts of the same key, and only the newest of each run is checked.
+ */
+export async function checkReceipts(
+  repository: Repository,
+  receipts: readonly Receipt[],
+  signers: string,
+): Promise<CheckedReceipt[]> {
+  if (receipts.length === 0) return [];
+  const byId = new Map(receipts.map((receipt) => [receipt.id, receipt]));
+  const keys = new Map(receipts.map((receipt) => [receipt, keyOf(receipt)]));
+  const previousOf = (receipt: Receipt) => {
+    const previous = byId.get(receipt.statement.previous ?? '');
+    return previous && keys.get(previous) === keys.get(receipt) ? previous : undefined;
+  };
+  const results = new Map<Receipt, { signer?: string; fault?: string }>();
+  let failures = 0;
+  const countFailure = () => {
+    if (++failures > MAX_FAILED_CHECKS) throw tooManyFailures();
+  };
+
+  await SshKeygen.use(repository, async (ssh) => {
+    const names = new Map<string | undefined, string[]>();
+    async function check(receipt: Receipt): Promise<void> {
+      const listed = names.get(keys.get(receipt)) ?? (await ssh.namesFor(receipt, signers));
+      if (listed.length > 0) names.set(keys.get(receipt), listed);
+      for (const signer of listed) {
+        if (await ssh.isSignedBy(receipt, signer, signers)) return settleRun(receipt, { signer });
+      }
+      countFailure();
+      if (listed.length > 0 || !(await ssh.isIntact(receipt))) results.set(receipt, { fault: ALTERED });
+      else for (const [other, key] of keys) if (key === keys.get(receipt)) results.set(other, { fault: UNLISTED });
+    }
+    function settleRun(newest: Receipt, result: { signer: string }): void {
+      for (let each: Receipt | undefined = newest; each && !results.has(each); each = previousOf(each))
+        results.set(each, result);
+    }
+
+    for (let open = [...byId.values()]; open.length > 0; open = open.filter((each) => !results.has(each))) {
+      const answeredFor = new Set(open.map(previousOf));
+      const newest = open.filter((receipt) => !answeredFor.has(receipt));
+      await inParallel(newest, async (receipt) => results.has(receipt) || check(receipt));
+    }
+  });
+  return [...byId.values()].map((receipt) => ({ ...receipt, signer: undefined, ...results.get(receipt) }));
+}
+
+const tooManyFailures = () =>
+  new UserError({
+    message: `More than ${withCommas(MAX_FAILED_CHECKS)} receipts have signatures that are not valid.`,
+    hint: `Delete the refs under ${RECEIPT_REFS} that hold them.`,
+  });

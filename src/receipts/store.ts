@@ -1,0 +1,145 @@
+import { mkdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { withCommas } from '../core/text/words.ts';
+import { UserError } from '../core/user-error.ts';
+import { readBlobs } from '../git/objects.ts';
+import type { Git, Repository } from '../git/repository.ts';
+import { readStored, writeStored } from '../state/stored.ts';
+import { listFolder, remove, writeAtomically } from '../system/files.ts';
+import { RECEIPT_REFS } from './names.ts';
+import { MAX_RECEIPT_BYTES, parseReceipt, RECEIPT_PATH, type Receipt, shortDigest } from './statement.ts';
+
+const LIST_SECONDS = 10;
+const FETCH_SECONDS = 60;
+const MAX_REFS = 2000;
+const MAX_FETCHED_MB = 200;
+const MAX_READ_MB = 200;
+/** Each fetch adds a pack or so, and many packs make git slow. */
+const MAX_PACK_FILES = 400;
+
+const FETCH = [
+  // Kept as a pack, what is fetched takes no more room than it did on the way.
+  ...['-c', 'fetch.unpackLimit=1', 'fetch', '--quiet', '--stdin', '--refmap=', '--no-tags', '--no-prune'],
+  ...['--no-filter', '--no-write-fetch-head', '--no-recurse-submodules', '--no-auto-gc', '--no-write-commit-graph'],
+];
+
+/** By ref name. */
+export type Tips = Record<string, string>;
+
+export interface ReceiptFile {
+  oid: string;
+  path: string;
+}
+
+/**
+ * A copy of one remote's receipts. It uses the repository's config, and so its credentials, but has an object
+ * folder of its own and no refs: what others have written never enters the user's repository.
+ */
+export class ReceiptStore {
+  readonly git: Git;
+  /** Never a remote's name, for which git would update tracking refs. */
+  readonly url: string;
+  /** Signed receipts that have yet to reach the remote. */
+  readonly outbox: string;
+  private readonly folder: string;
+
+  constructor({ git, store }: Repository, url: string) {
+    const home = join(store, 'receipts', shortDigest(url));
+    this.url = url;
+    this.outbox = join(home, 'outbox');
+    this.folder = join(home, 'fetched');
+    this.git = git.with({ GIT_OBJECT_DIRECTORY: this.folder, GIT_NO_LAZY_FETCH: '1' });
+    if (this.packFiles().length > MAX_PACK_FILES) remove(this.folder);
+    this.prepare();
+  }
+
+  /** As of the last fetch. */
+  tips(): Tips {
+    return readStored<Tips>(join(this.folder, 'tips.json')) ?? {};
+  }
+
+  /** Brings the refs whose names start with `prefix` up to date, and returns them. */
+  async fetch(prefix = RECEIPT_REFS): Promise<Tips> {
+    const listing = await this.git.lines(['ls-remote', '--refs', '--', this.url, `${prefix}*`], {
+      timeoutSeconds: LIST_SECONDS,
+    });
+    const advertised = listing.flatMap((line): [string, string][] => {
+      const [oid = '', name = ''] = line.split('\t');
+      return name.startsWith(prefix) ? [[name, oid]] : [];
+    });
+    if (advertised.length > MAX_REFS) throw overLimit(`${withCommas(MAX_REFS)} refs`);
+    const had = new Set(Object.values(this.tips()));
+    const wanted = advertised.map(([, oid]) => oid).filter((oid) => !had.has(oid));
+    if (wanted.length > 0) await this.download(wanted, [...had]);
+    const others = Object.entries(this.tips()).filter(([name]) => !name.startsWith(prefix));
+    writeStored(join(this.folder, 'tips.json'), Object.fromEntries([...others, ...advertised]));
+    return Object.fromEntries(advertised);
+  }
+
+  /** Git visits each tree once here, so a tree that repeats itself a billion times costs nothing. */
+  async list(): Promise<ReceiptFile[]> {
+    const tips = Object.values(this.tips());
+    if (tips.length === 0) return [];
+    const flags = ['--objects', '--no-walk', `--filter=blob:limit=${MAX_RECEIPT_BYTES + 1}`, '--stdin'];
+    const listing = await this.git.lines(['rev-list', ...flags], { input: `${tips.join('\n')}\n` });
+    return listing.flatMap((line) => {
+      const [oid = '', path = ''] = line.split(' ');
+      return RECEIPT_PATH.test(path) ? [{ oid, path }] : [];
+    });
+  }
+
+  /** Leaves out any file that is no receipt. */
+  async read(files: readonly ReceiptFile[]): Promise<Receipt[]> {
+    const receipts: Receipt[] = [];
+    let bytes = 0;
+    for (let start = 0; start < files.length; start += 2000) {
+      const oids = files.slice(start, start + 2000).map(({ oid }) => oid);
+      for (const blob of await readBlobs(this.git, oids)) {
+        bytes += blob?.length ?? 0;
+        if (bytes > MAX_READ_MB * 1e6) throw overLimit(`${MAX_READ_MB} MB of receipts`);
+        const receipt = blob && parseReceipt(blob.toString());
+        if (receipt) receipts.push(receipt);
+      }
+    }
+    return receipts;
+  }
+
+  private async download(wanted: string[], had: string[]): Promise<void> {
+    // Receipts share no history with the project, so its commits are not worth offering to the remote.
+    const args =
+      had.length > 0
+        ? [...FETCH, ...had.slice(0, 200).map((oid) => `--negotiation-tip=${oid}`)]
+        : ['-c', 'fetch.negotiationAlgorithm=noop', ...FETCH];
+    const failure = await this.git
+      // Git refuses to write a ref under this variable. One that led into our folder would break the repository.
+      .with({ GIT_QUARANTINE_PATH: this.folder })
+      .text([...args, '--', this.url], { input: `${wanted.join('\n')}\n`, timeoutSeconds: FETCH_SECONDS })
+      .then(
+        () => undefined,
+        (error: unknown) => error,
+      );
+    const sizes = this.packFiles().map((path) => statSync(path, { throwIfNoEntry: false })?.size ?? 0);
+    if (sizes.reduce((sum, size) => sum + size, 0) > MAX_FETCHED_MB * 1e6) {
+      remove(this.folder);
+      this.prepare();
+      throw overLimit(`${MAX_FETCHED_MB} MB`);
+    }
+    if (failure) throw failure;
+  }
+
+  private packFiles(): string[] {
+    return listFolder(join(this.folder, 'pack')).map((name) => join(this.folder, 'pack', name));
+  }
+
+  private prepare(): void {
+    mkdirSync(join(this.folder, 'pack'), { recursive: true });
+    // Git checks what it fetches against the repository's own refs, so it has to find their objects.
+    writeAtomically(join(this.folder, 'info', 'alternates'), '../../../../objects\n');
+  }
+}
+
+const overLimit = (limit: string) =>
+  new UserError({
+    message: `The remote has more than ${limit} under ${RECEIPT_REFS}.`,
+    hint: 'Delete or archive the refs there that are not needed.',
+  });
