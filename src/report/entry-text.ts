@@ -3,22 +3,20 @@ import { clipped } from '../core/text/words.ts';
 import { BLANK, box, type Row, type Style, table } from './layout.ts';
 import { adviceOn, remarksOn, where } from './phrases.ts';
 
-const MAX_CODE_LINES = 8;
+const MAX_CODE_LINES = { box: 8, rows: 3 };
 
-function codeRows({ code, line, findings }: Entry, { colors }: Style): Row[] {
+function codeRows({ code, line, findings }: Entry, most: number, { colors }: Style): Row[] {
   const all = (code ?? findings[0]?.finding.quote)?.split('\n') ?? [];
   const indent = Math.min(...all.filter((text) => text.trim()).map((text) => text.search(/\S/)));
   const first = code === undefined ? null : line;
   const gutter = String((first ?? 0) + all.length).length;
-  return [...all.slice(0, MAX_CODE_LINES), ...(all.length > MAX_CODE_LINES ? ['…'.padStart(indent + 1)] : [])].map(
-    (text, index) => ({
-      lead: `${String(first === null ? '' : first + index).padStart(gutter)} │ `,
-      text: clipped(text.slice(indent), 300),
-      paintLead: colors.dim,
-      paint: colors.cyan,
-      isCode: true,
-    }),
-  );
+  return [...all.slice(0, most), ...(all.length > most ? ['…'.padStart(indent + 1)] : [])].map((text, index) => ({
+    lead: `${String(first === null ? '' : first + index).padStart(gutter)} │ `,
+    text: clipped(text.slice(indent), 300),
+    paintLead: colors.dim,
+    paint: colors.cyan,
+    isCode: true,
+  }));
 }
 
 export function entryBox(entry: Entry, style: Style): string[] {
@@ -27,7 +25,7 @@ export function entryBox(entry: Entry, style: Style): string[] {
     `${entry.severity} · ${entry.id}`,
     [
       { text: where(entry), paint: bold },
-      ...codeRows(entry, style),
+      ...codeRows(entry, MAX_CODE_LINES.box, style),
       BLANK,
       ...table(
         [
@@ -47,6 +45,27 @@ export function entryBox(entry: Entry, style: Style): string[] {
     style,
     isLifted(entry) ? dim : entry.severity === 'CRITICAL' ? red : yellow,
   );
+}
+
+/** An entry without its box. The words come before the code, so that they are what a cut leaves. */
+export function entryRows(entry: Entry, style: Style): Row[] {
+  const { bold, red, yellow } = style.colors;
+  const [mark, paint] = entry.severity === 'CRITICAL' ? ['✗', red] : ['⚠', yellow];
+  const descriptions = new Set(entry.findings.map(({ finding }) => finding.description));
+  return [
+    {
+      lead: `${mark} ${entry.severity} `,
+      text: `${where(entry)} · ${reviewersOf(entry).join(', ')} · ${entry.id}`,
+      paintLead: (text) => bold(paint(text)),
+      paint: bold,
+    },
+    ...[...descriptions].map((text) => ({ lead: '  ', text })),
+    ...codeRows(entry, MAX_CODE_LINES.rows, style).map((row) => ({ ...row, lead: `  ${row.lead}` })),
+    ...adviceOn(entry)
+      .slice(0, 1)
+      .map((text) => ({ lead: '  Fix: ', text, paintLead: bold })),
+    ...remarksOn(entry).map((text) => ({ lead: '  ! ', text, paintLead: yellow, paint: yellow })),
+  ];
 }
 
 export const briefRows = (entry: Entry, { colors }: Style): Row[] => [

@@ -16,8 +16,8 @@ const STATUSES = {
 } as const;
 
 /** JSON.stringify leaves these control characters as they are, and a terminal or a CI log would obey them. */
-export const toJson = (value: unknown): string =>
-  JSON.stringify(value, null, 2).replace(
+export const toJson = (value: unknown, indent = 2): string =>
+  JSON.stringify(value, null, indent).replace(
     /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]|#(?=#\[)/g,
     (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
@@ -111,4 +111,11 @@ export function runJson(run: Run) {
     started_at: run.startedAt,
     notices: run.notices,
   };
+}
+
+/** For an agent's context: without the selection's trail, and with each field on one line. */
+export function briefJsonText(run: Run): string {
+  const { selected, flags } = run.selection;
+  const fields = Object.entries({ ...runJson(run), selection: { selected, flags } });
+  return `{\n${fields.map(([name, value]) => `  "${name}": ${toJson(value ?? null, 0)}`).join(',\n')}\n}`;
 }

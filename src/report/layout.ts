@@ -1,8 +1,10 @@
-import { eastAsianWidth } from 'get-east-asian-width';
 import type { Colors } from 'picocolors/types.js';
+import { stringWidth, wrapAnsi } from './text-libraries.ts';
 
 const MAX_BOX_WIDTH = 100;
-const SPACE = /(?<= )/;
+const NO_BREAK = '\u00a0';
+/** ASCII and our own marks, each one column wide. */
+const PLAIN = /^[ -~·•…–—→↑←│✓✗⚠◆▶\u2800-\u28ff]*$/;
 
 export interface Style {
   colors: Colors;
@@ -39,36 +41,17 @@ export const printable = (text: string): string =>
 
 export const defused = (line: string): string => line.replace(/^(\s*):(?=:)/, '$1꞉');
 
-const characterWidth = (character: string): number =>
-  character < '\u0300' ? 1 : /[\p{M}\p{Cf}]/u.test(character) ? 0 : eastAsianWidth(character.codePointAt(0) ?? 0);
-
-export function widthOf(text: string): number {
-  let width = 0;
-  for (const character of text) width += characterWidth(character);
-  return width;
-}
+export const widthOf = (text: string): number => (PLAIN.test(text) ? text.length : stringWidth(text));
 
 export const pad = (text: string, width: number): string => text + ' '.repeat(Math.max(width - widthOf(text), 0));
 
-// wrap-ansi would do, but loading it takes longer than all the rest of a cached push's own work.
-function wrap(paragraph: string, width: number, isCode: boolean, breakAfter = SPACE): string[] {
-  if (widthOf(paragraph) <= width) return [paragraph];
-  const lines = [''];
-  let used = 0;
-  const words = paragraph
-    .split(breakAfter)
-    .flatMap((run) => (widthOf(run.trimEnd()) > width ? run.split(SPACE) : [run]));
-  for (const word of isCode ? [...paragraph] : words) {
-    for (const piece of widthOf(word.trimEnd()) > width ? [...word] : [word]) {
-      if (used > 0 && used + widthOf(isCode ? piece : piece.trimEnd()) > width) {
-        lines.push('');
-        used = 0;
-      }
-      lines[lines.length - 1] += piece;
-      used += widthOf(piece);
-    }
-  }
-  return lines.map((line) => line.trimEnd());
+function wrap(paragraph: string, width: number, isCode: boolean, breakAfter?: RegExp): string[] {
+  if (width === Number.POSITIVE_INFINITY || widthOf(paragraph) <= width) return [paragraph];
+  const keptWhole = (run: string) => (widthOf(run.trimEnd()) <= width ? run.replace(/ (?!$)/g, NO_BREAK) : run);
+  const text = breakAfter ? paragraph.split(breakAfter).map(keptWhole).join('') : paragraph;
+  return wrapAnsi(text, width, { hard: true, wordWrap: !isCode, trim: !isCode })
+    .split('\n')
+    .map((line) => (breakAfter ? line.replaceAll(NO_BREAK, ' ') : line).trimEnd());
 }
 
 function layOut(

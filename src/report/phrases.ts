@@ -116,7 +116,7 @@ export function passageNote(run: Run): string | undefined {
   return !why && run.override ? 'The override has no effect on a rule that is not waivable.' : undefined;
 }
 
-const someOf = (files: string[], most: number) =>
+export const someOf = (files: string[], most: number) =>
   files.slice(0, most).join(', ') + (files.length > most ? ` and ${withCommas(files.length - most)} more` : '');
 
 export function leftOutLines({ coverage: { leftOut } }: Run, mostNames: number): string[] {

@@ -2,12 +2,12 @@ import type { Outcome } from '../core/findings/outcome.ts';
 import type { Watcher } from '../pipeline/hear.ts';
 import { pad, rows } from '../report/layout.ts';
 import { verdictToken } from '../report/phrases.ts';
-import { markOf } from '../report/run-text.ts';
+import { markOf } from '../report/run-parts.ts';
 import { selectionBox } from '../report/selection-text.ts';
+import { FRAME_MS, liveLines } from './live-lines.ts';
 import type { Output } from './output.ts';
 
 const FRAMES = [...'⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'];
-const FRAME_MS = 100;
 
 const SOURCES = {
   call: '',
@@ -23,9 +23,7 @@ export function progress({ stream, style, isLive, print }: Output, { withSelecti
   const done = new Map<string, string[]>();
   let reviewers: string[] = [];
   let startedAt = 0;
-  let drawn = 0;
-  let timer: NodeJS.Timeout | undefined;
-  let redraws = false;
+  let wipe: (() => void) | undefined;
 
   const name = (id: string) => pad(id, Math.max(...reviewers.map((each) => each.length)));
   const seconds = () => `${Math.round((Date.now() - startedAt) / 1000)}s`;
@@ -46,44 +44,33 @@ export function progress({ stream, style, isLive, print }: Output, { withSelecti
     );
   }
 
-  function draw(): void {
+  function waitingLines(id: string): string[] {
     const frame = FRAMES[Math.floor((Date.now() - startedAt) / FRAME_MS) % FRAMES.length];
-    const waiting = (id: string) =>
-      rows(
-        [
-          {
-            lead: `  ${frame} ${name(id)}  `,
-            text: `reviewing ${seconds()}`,
-            paintLead: style.colors.cyan,
-            paint: style.colors.dim,
-          },
-        ],
-        style,
-      );
-    const lines = reviewers.flatMap((id) => done.get(id) ?? waiting(id));
-    stream.write(`${drawn > 0 ? `\x1b[${drawn}A` : ''}${lines.map((line) => `\r${line}\x1b[K\n`).join('')}`);
-    drawn = lines.length;
+    const { cyan, dim } = style.colors;
+    return rows(
+      [{ lead: `  ${frame} ${name(id)}  `, text: `reviewing ${seconds()}`, paintLead: cyan, paint: dim }],
+      style,
+    );
   }
 
   return {
     started(run, picked) {
-      [reviewers, startedAt, drawn] = [picked, Date.now(), 0];
+      [reviewers, startedAt] = [picked, Date.now()];
       done.clear();
       print([
         ...(withSelection ? selectionBox(run, style) : []),
         `${style.colors.cyan('◆')} Running stakeholder review...`,
       ]);
-      // The cursor cannot go back up past the top of the screen.
-      redraws = isLive && picked.length < (stream.rows || 24) - 1;
-      if (!redraws) return;
-      draw();
-      timer = setInterval(draw, FRAME_MS).unref();
+      if (isLive) wipe = liveLines(stream, () => reviewers.flatMap((id) => done.get(id) ?? waitingLines(id)));
     },
     finished(outcome) {
       done.set(outcome.reviewer, doneLines(outcome));
-      if (redraws) draw();
-      else print(done.get(outcome.reviewer) ?? []);
+      if (!isLive) print(done.get(outcome.reviewer) ?? []);
     },
-    stopped: () => clearInterval(timer),
+    stopped() {
+      wipe?.();
+      if (wipe) print(reviewers.flatMap((id) => done.get(id) ?? []));
+      wipe = undefined;
+    },
   };
 }

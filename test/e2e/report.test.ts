@@ -58,7 +58,7 @@ test('on a terminal the lines are live, and NO_COLOR leaves only cursor movement
     env: { NO_COLOR: '1', TERM: 'xterm' },
   });
   expect(stdout).toMatch(/security +reviewing/);
-  expect(stdout).toContain(`${ESCAPE}[4A`);
+  expect(stdout).toContain(`${ESCAPE}[2K${ESCAPE}[1A`.repeat(4));
   expect(stdout).not.toMatch(new RegExp(`${ESCAPE}\\[[\\d;]*m`));
 });
 

@@ -1,0 +1,109 @@
+import picocolors from 'picocolors';
+import { describe, expect, it } from 'vitest';
+import { briefText, reminderText } from '../../src/report/brief-text.ts';
+import { briefJsonText, runJson } from '../../src/report/json.ts';
+import { widthOf } from '../../src/report/layout.ts';
+
+const STYLE = { colors: picocolors.createColors(false), columns: 80 };
+const PANEL = ['requirements', 'architect', 'security', 'quality', 'tester', 'performance', 'ux', 'legal'];
+
+const approves = (reviewer, review) => ({
+  kind: 'reviewed',
+  reviewer,
+  source: 'call',
+  review: { verdict: 'APPROVE', summary: 'Fine.', findings: [], ...review },
+});
+
+function entry(id, severity, { description = `The fault ${id}.`, earlier, ...more } = {}) {
+  const finding = { severity, file: 'a.js', line: 1, description, recommendation: `Mend ${id}.`, earlier };
+  return {
+    id,
+    severity,
+    file: 'a.js',
+    line: 1,
+    code: 'eval(x)',
+    findings: [{ reviewer: 'quality', finding }],
+    ...more,
+  };
+}
+
+const blockedBy = (entries, more) => ({
+  status: 'REJECTED',
+  triggers: [{ rule: 'firm', outcome: 'block', about: 'findings', reviewers: [], entries, waivable: true, ...more }],
+});
+
+const runOf = (more) => ({
+  slug: 'review-feature-1',
+  startedAt: '2030-01-01T00:00:00Z',
+  durationMs: 14_200,
+  target: { tip: 'b', known: [], label: 'feature → origin/feature' },
+  base: 'a',
+  commits: 1,
+  selection: { selected: ['quality'], flags: [], reviewers: { quality: { steps: [{ rule: 'always' }] } } },
+  outcomes: [approves('quality')],
+  entries: [],
+  decision: { status: 'APPROVED', triggers: [] },
+  coverage: { reviewed: ['a.js'], unreviewed: [], leftOut: [], changedLines: 1, parts: 1 },
+  usage: { calls: 6, inputTokens: 1, outputTokens: 1, cacheWriteTokens: 0, cacheReadTokens: 0, costUsd: 0.12 },
+  trust: 'low',
+  notices: [],
+  ...more,
+});
+
+const textOf = (more) => briefText(runOf(more), STYLE).join('\n');
+
+describe('brief output', () => {
+  it.each([1, 6, 8])('of a clean run with %i reviewers is five lines at most', (count) => {
+    const coverage = { ...runOf().coverage, leftOut: [{ file: 'package-lock.json', rule: 'lock-files' }] };
+    const lines = briefText(runOf({ coverage, outcomes: PANEL.slice(0, count).map((id) => approves(id)) }), STYLE);
+    expect(lines[0]).toBe('✓ Review complete: APPROVED · 1 file, 1 left out · 6 calls, $0.12 · 14 s');
+    expect(lines.join('\n').match(/: APPROVE \(0 findings\)/g)).toHaveLength(count);
+    expect(lines.includes('Left out: package-lock.json')).toBe(count < 8);
+    expect(lines.length).toBeLessThanOrEqual(5);
+    expect(Math.max(...lines.map(widthOf))).toBeLessThanOrEqual(80);
+  });
+
+  it('shows what blocks and what is grave, and counts the rest', () => {
+    const waiver = { state: 'active', reason: 'ours' };
+    const entries = [
+      entry('c1', 'CRITICAL', { waiver }),
+      entry('h1', 'HIGH'),
+      entry('m1', 'MEDIUM'),
+      entry('m2', 'MEDIUM'),
+    ];
+    const text = textOf({ entries, decision: blockedBy(['m2']) });
+    expect(text.match(/The fault \w+/g)).toEqual(['The fault m2', 'The fault h1']);
+    expect(text).toContain('1 waived, 1 more MEDIUM: review show review-feature-1');
+    expect(text).toMatch(/Blocked by the rule firm.*Next: mend the findings/s);
+  });
+
+  it('gives the reason of a verdict that has no finding', () => {
+    const outcomes = [approves('legal', { verdict: 'REJECT', summary: 'The licence forbids it.' })];
+    expect(textOf({ outcomes, decision: blockedBy([]) })).toMatch(/^✗ legal: The licence forbids it\./);
+  });
+
+  it('starts with the cause when no verdict came, and gives it once', () => {
+    const outcomes = PANEL.map((reviewer) => ({ kind: 'missing', reviewer, cause: 'login', detail: '401' }));
+    const text = textOf({ outcomes, decision: blockedBy([], { about: 'missing', reviewers: PANEL }) });
+    expect(text).toMatch(/^Cause: +Claude Code is not logged in: 401\nRemedy:/);
+    expect(text.match(/not logged in/g)).toHaveLength(1);
+  });
+
+  it('cuts the worst finding short to go with the question', () => {
+    const entries = [entry('c1', 'CRITICAL', { description: 'Far too long. '.repeat(200) }), entry('c2', 'CRITICAL')];
+    const lines = reminderText(runOf({ entries, decision: blockedBy(['c1', 'c2']) }), STYLE);
+    expect(lines.slice(0, 2)).toEqual(['✗ CRITICAL a.js:1 · quality · c1', expect.stringContaining('Far too long.')]);
+    expect(lines).toHaveLength(12);
+  });
+});
+
+it("brief JSON loses nothing but the selection's trail", () => {
+  const run = runOf({
+    entries: [entry('c1', 'CRITICAL', { description: 'Two\nlines\u009b' })],
+    decision: blockedBy(['c1']),
+  });
+  const text = briefJsonText(run);
+  expect(JSON.parse(text)).toEqual({ ...runJson(run), selection: { selected: ['quality'], flags: [] } });
+  expect(text.split('\n').length).toBeLessThan(30);
+  expect(text).not.toContain('\u009b');
+});
