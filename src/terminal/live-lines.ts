@@ -7,6 +7,8 @@ export function liveLines(stream: NodeJS.WriteStream, lines: () => string[]): ()
   async function draw(): Promise<void> {
     const { createLogUpdate } = await import('log-update');
     if (isOver) return;
+    // A terminal that does not know its size says 0, and nothing would be drawn on it.
+    if (!stream.rows) Object.assign(stream, { rows: 24, columns: stream.columns || 80 });
     update ??= createLogUpdate(stream, { showCursor: true });
     update(lines().join('\n'));
     timer = setTimeout(draw, FRAME_MS).unref();
