@@ -4,7 +4,7 @@ import type { Waiver } from '../core/findings/waivers.ts';
 import { WAIVER_FILE } from '../core/findings/waivers.ts';
 import type { Policy } from '../core/policy.ts';
 import { type Problem, UserError, unlessUserError } from '../core/user-error.ts';
-import { CAT_CONFIG, catSettings } from './cat-config.ts';
+import { CAT_CONFIGS, catSettings } from './cat-config.ts';
 import { findConfig } from './find-config.ts';
 import { Inputs } from './inputs.ts';
 import { type Layer, loadStack, type Stack, type StackContext } from './layers.ts';
@@ -71,7 +71,8 @@ export async function compilePolicy(options: PolicyOptions): Promise<Compiled> {
   if (problems.length > 0) throw new UserError(...problems);
 
   const notices = shadowed.map((file) => `${file} is not read, because ${configFile} comes first.`);
-  const cat = options.target ? {} : catSettings(merged.policy, layers, read(CAT_CONFIG), notices);
+  const { file: catFile = '', settings: cat = {} } =
+    (options.target ? undefined : catSettings(merged.policy, layers, read, notices)) ?? {};
   const verify = cat.verify ? { '**': cat.verify } : merged.policy.verify;
   const { claude, confirm, trust } = { ...merged.policy, ...cat };
   const policy: Policy = { ...merged.policy, verify, trust, shared: { claude, confirm, trust } };
@@ -80,11 +81,11 @@ export async function compilePolicy(options: PolicyOptions): Promise<Compiled> {
   return {
     policy: personal.policy,
     waivers: parseWaivers(read(WAIVER_FILE)),
-    ownFiles: [...new Set([...merged.ownFiles, LOCK_FILE, WAIVER_FILE, CAT_CONFIG])],
+    ownFiles: [...new Set([...merged.ownFiles, LOCK_FILE, WAIVER_FILE, ...CAT_CONFIGS])],
     notices: [...notices, ...merged.notices, ...personal.notices],
     layers,
     configFile,
-    otherOrigins: { ...Object.fromEntries(Object.keys(cat).map((key) => [key, CAT_CONFIG])), ...personal.origins },
+    otherOrigins: { ...Object.fromEntries(Object.keys(cat).map((key) => [key, catFile])), ...personal.origins },
     pins,
     inputs,
   };

@@ -5,6 +5,26 @@ const FORCE = /^forced? (stakeholders?|reviewers?)$/i;
 const TYPE = /^(task )?type(?:\s*:\s*(.*))?$/i;
 const RISKS = /\brisks?\b/i;
 
+/** A plan names its type in prose. These are the words that a commit would use for it. */
+const TYPE_WORDS: [RegExp, string][] = [
+  [/^(code )?re-?factor(ings?|s|ed)?\b/i, 'refactor'],
+  [/^bug[ -]?(fix(es|ing)?\b|s?$)/i, 'bugfix'],
+  [/^(doc|documenting)\b/i, 'documentation'],
+  [/^optimi[sz]ations?\b/i, 'performance'],
+];
+
+const LABELS = [
+  /[-+*_`\d. \t]{0,12}\w{1,30}(?:[ /]\w{1,30}){0,3}[*`]{0,3}(?::| [-–—] )/,
+  /\|[^\n|]{1,80}\|/,
+  /#[^\n]{1,80}\n/,
+].map(({ source }) => source);
+const NONE = /(?:none|no|nil|n\/a|not applicable)(?: expected| known| identified)?(?=[*_` \t]*(?:$|[.,;(|–—]|- ))/;
+/** "Breaking changes: none", also as a table row or under a heading. Any reason that follows is still read. */
+const LABEL_WITH_NONE = new RegExp(`^(?:${LABELS.join('|')})[-\\s*_\`]*${NONE.source}`, 'gim');
+/** "No breaking changes", but not "no protection against data loss". */
+const NO_SUCH_RISK =
+  /\bno (?:known |risk of )?(?:\w+ ){0,2}(?:changes?|loss|impact|risks?|concerns?|implications?)\b(?=(?: expected)?[ \t*_]*(?:$|[.,;)|]))/gim;
+
 const plain = (markdown: string) => markdown.replace(/[*`]|\b_|_\b/g, '').trim();
 
 export function parsePlan(path: string, text: string, mayBeStale = false): Plan {
@@ -40,8 +60,8 @@ export function parsePlan(path: string, text: string, mayBeStale = false): Plan 
     path,
     text,
     prose: raw(tokens.filter((token) => !force.includes(token))),
-    type: type && /^[\w-]+/.exec(type.replace(/^bug[ -]fix/i, 'bugfix'))?.[0],
-    risks: raw(sections(RISKS)),
+    type: type && (TYPE_WORDS.find(([words]) => words.test(type))?.[1] ?? /^[\w-]+/.exec(type)?.[0]),
+    risks: raw(sections(RISKS)).replace(LABEL_WITH_NONE, '').replace(NO_SUCH_RISK, ''),
     forced: force
       .filter((token) => !hasList || token.type === 'list')
       .flatMap(itemsOf)

@@ -98,17 +98,20 @@ test('the highest version plan gives the focus', async () => {
   });
 });
 
-test('verify falls back on cat-config.json only where the config is silent', async () => {
-  const { repo } = await scene({ files: { '.claude/cat/cat-config.json': '{"verify": "none", "other": 1}' } });
-  repo.commit('docs: add', { 'a.md': 'a\n' });
-  expect((await repo.json('run')).skipped).toContain('verify: none');
-  repo.write({ '.reviewrc.yaml': 'verify: changed\n' });
-  expect(await repo.json('run')).toMatchObject({
-    skipped: null,
-    usage: { calls: 1 },
-    notices: [expect.stringContaining('.reviewrc.yaml')],
-  });
-});
+test.each(['.claude/cat/cat-config.json', '.cat/config.json'])(
+  'verify falls back on %s only where the config is silent',
+  async (file) => {
+    const { repo } = await scene({ files: { [file]: '{"verify": "none", "other": 1}' } });
+    repo.commit('docs: add', { 'a.md': 'a\n' });
+    expect((await repo.json('run')).skipped).toContain('verify: none');
+    repo.write({ '.reviewrc.yaml': 'verify: changed\n' });
+    expect(await repo.json('run')).toMatchObject({
+      skipped: null,
+      usage: { calls: 1 },
+      notices: [expect.stringContaining('.reviewrc.yaml')],
+    });
+  },
+);
 
 test("a plan stays the branch's on its second push", async () => {
   const { box, repo } = await project();
