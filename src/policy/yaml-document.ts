@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { Origin } from '../core/policy.ts';
 import { messageOf, type Problem, UserError } from '../core/user-error.ts';
-import { decodeDocument } from '../system/encoding.ts';
+import { decodeText } from '../system/encoding.ts';
 import { describeSyntaxError, findPasteDamage, UNQUOTED_STAR } from './yaml-slips.ts';
 
 const MAX_BYTES = 1024 * 1024;
@@ -21,7 +21,7 @@ export function parseYaml(bytes: Buffer, file: string): YamlDocument {
     new UserError({ message, hint, at: { file, line, column: 1 } });
   if (bytes.length > MAX_BYTES)
     throw refuse('The file is larger than 1 MiB.', 'Split it, and join the parts with `extends`.');
-  const source = decodeDocument(bytes);
+  const source = decodeText(bytes).replace(/\r\n?/g, '\n');
   const unreadable = source.search(isUtf8(bytes) ? /\0/ : /[\0\uFFFD]/);
   if (unreadable >= 0) {
     throw refuse(

@@ -2,6 +2,7 @@ import { expect, it } from 'vitest';
 import { looksBinary } from '../../src/git/binary.ts';
 import { parsePins } from '../../src/policy/packs/lock-file.ts';
 import { parseWaivers } from '../../src/policy/waiver-file.ts';
+import { decodeDocument } from '../../src/system/encoding.ts';
 
 const WAIVERS = 'waivers:\n  - {file: a.js, quote: café, reason: fine}\n';
 const utf16 = (text) => Buffer.from(text, 'utf16le');
@@ -41,4 +42,10 @@ it('the lock file may have its version in quotes too', () => {
 
 it('a file that is mostly NULs is binary', () => {
   expect(looksBinary(Buffer.concat([Buffer.from('ustar'), Buffer.alloc(9000)]))).toBe(true);
+});
+
+it('a plan or a prompt keeps its words when PowerShell has appended to it', () => {
+  expect(decodeDocument(Buffer.concat([Buffer.from('# Plan\r\n'), utf16('Add a login\r\n')]))).toBe(
+    '# Plan\nAdd a login\n',
+  );
 });
