@@ -63,8 +63,8 @@ export function parseDiffOutput(output: Buffer): ChangedFile[][] {
 export function parseHunks(patch: Buffer): Hunk[] {
   const hunks: Hunk[] = [];
   for (const line of patch.toString().split('\n')) {
-    const header = line[0] === '@' ? /^@@ -(\d+)(,\d+)? \+(\d+)(,\d+)? @@/.exec(line) : null;
-    if (header) hunks.push({ oldStart: Number(header[1]), newStart: Number(header[3]), lines: [] });
+    const header = line[0] === '@' ? /^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@(?: (.+))?/.exec(line) : null;
+    if (header) hunks.push({ oldStart: Number(header[1]), newStart: Number(header[2]), heading: header[3], lines: [] });
     else if (line) hunks.at(-1)?.lines.push(line);
   }
   return hunks;

@@ -1,15 +1,20 @@
 import { isUtf8 } from 'node:buffer';
+import { join } from 'node:path';
 import type { ChangedFile, Commit, Hunk } from '../core/diff/change.ts';
 import { decodeSource } from '../system/encoding.ts';
+import { POLICIES_FOLDER } from '../system/installation.ts';
 import { looksBinary } from './binary.ts';
 import { parseDiffOutput, parseHunks } from './diff-output.ts';
 import { readBlobs } from './objects.ts';
 import type { Git } from './repository.ts';
 
+const HEADINGS = join(POLICIES_FOLDER, 'headings.gitattributes');
 // Each of these undoes a setting that could hide or alter a change.
-const SETTINGS = ['diff.suppressBlankEmpty=false', 'core.attributesFile=', 'core.bigFileThreshold=512m'].flatMap(
-  (setting) => ['-c', setting],
-);
+const SETTINGS = [
+  'diff.suppressBlankEmpty=false',
+  `core.attributesFile=${HEADINGS}`,
+  'core.bigFileThreshold=512m',
+].flatMap((setting) => ['-c', setting]);
 const PATCH = [
   ...['-U3', '--inter-hunk-context=0', '--no-color', '--no-ext-diff', '--no-textconv', '--no-relative'],
   ...['--ignore-submodules=none', '--submodule=short', '--diff-algorithm=myers', '--indent-heuristic'],
