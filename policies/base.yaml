@@ -13,6 +13,16 @@ paths:
     - "!$tests"
     - "!{dist,vendor,node_modules}/"
     - "!*.{d.ts,pyi,min.js}"
+  doc-files:
+    - "{README,Readme,CHANGES,Changes,CHANGELOG,ChangeLog,NEWS,HISTORY,AUTHORS,CONTRIBUTORS,CONTRIBUTING,MAINTAINERS,THANKS,CREDITS,TODO,FAQ,INSTALL,UPGRADING}"
+    # Those names are files. A folder called Changes holds code.
+    - "!{README,Readme,CHANGES,Changes,CHANGELOG,ChangeLog,NEWS,HISTORY,AUTHORS,CONTRIBUTORS,CONTRIBUTING,MAINTAINERS,THANKS,CREDITS,TODO,FAQ,INSTALL,UPGRADING}/"
+    - "(?i)*{readme,changes,changelog,release-notes,release_notes}.txt"
+    - "{NEWS,HISTORY,AUTHORS,CONTRIBUTORS,CONTRIBUTING,THANKS,CREDITS,TODO,FAQ,INSTALL,UPGRADING}.txt"
+    - "(?i)**/{doc,docs}/**/*.{txt,png,jpg,jpeg,gif,webp}"
+    - "!(?i){*requirements*,*constraints*,CMakeLists,robots,runtime}.txt"
+    - "!$requirements"
+    - "(?i)*.{md,markdown,rst,adoc,asciidoc,rdoc,textile}"
   manifests:
     - "{package.json,composer.json,deno.json,pyproject.toml,setup.py,setup.cfg,Pipfile,go.mod,Cargo.toml,Gemfile,pom.xml,libs.versions.toml,Directory.Packages.props,pubspec.yaml,mix.exs,Podfile,Package.swift}"
     - "*.{gemspec,gradle,gradle.kts,csproj,fsproj}"
@@ -50,6 +60,11 @@ paths:
   tests:
     - "*.{test,spec}.*"
     - "*_{test,tests,unittest}.*"
+    - "*{-test,-spec,.cy,.e2e}.{js,jsx,mjs,cjs,ts,tsx}"
+    - "*[a-z0-9]{Test,Tests}.{js,jsx,mjs,cjs,ts,tsx,c,cc,cpp,cxx,mm,py,rb,dart}"
+    - "*[a-z0-9]Spec.{js,jsx,mjs,cjs,ts,tsx,kt,swift,php}"
+    # An A/B test and a specification are code.
+    - "!(?i){ab,openapi,swagger,pod}{,-}{test,tests,spec}.*"
     - "*_spec.{rb,cr,lua,js,ts}"
     - "test_*.{py,rb,c,cc,cpp}"
     - "{conftest.py,tests.py,tests.rs,test.js,test.mjs,test.ts}"
@@ -58,9 +73,12 @@ paths:
     - "Test[A-Z]*.java"
     - "*[a-z]IT.java"
     - "(?i){test,tests,__tests__,__mocks__,testdata}/"
+    - "*.{Test,Tests,UnitTests,IntegrationTests}/"
     - "**/spec/**/*.{rb,js,ts,lua}"
-  algorithms:
-    [
+  algorithms: [
+      # Names that are written as one word, such as quicksort.c
+      "(?i)*{sort,sorts,sorter,sorting,search,searcher,optimizer,optimiser}{.,_,-}*",
+      "!(?i){resort,assort,consort,*research,elasticsearch,opensearch}*",
       word:sort,
       word:sorter,
       word:search,
@@ -96,7 +114,7 @@ paths:
     - "*.{proto,graphql,gql,d.ts}"
     - "(?i)api.*"
     - "**/include/**/*.{h,hpp}"
-  schema: [word:schema, word:migration, "**/db/migrate/", "*.{sql,prisma,avsc}"]
+  schema: [word:schema, word:migration, "!$doc-files", "!*.{mdx,html}", "**/db/migrate/", "*.{sql,prisma,avsc}"]
   lockfiles:
     - "{package-lock.json,npm-shrinkwrap.json,yarn.lock,pnpm-lock.yaml,bun.lock,deno.lock,Cargo.lock,go.sum,Gemfile.lock,poetry.lock,Pipfile.lock,uv.lock,pdm.lock,composer.lock,packages.lock.json,gradle.lockfile,mix.lock,pubspec.lock,Podfile.lock,Package.resolved,flake.lock}"
 

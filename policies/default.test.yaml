@@ -9,7 +9,7 @@ tests:
     given: { commits: ["test: cover totals"], files: [test/a.js] }
     expect: { includes: [requirements], decidedBy: { requirements: always } }
   - name: documentation work needs only requirements
-    given: { commits: ["docs: add a guide"], files: [docs/guide.rst] }
+    given: { commits: ["docs: add a guide"], files: [docs/guide.rst, mkdocs.yml] }
     expect: { reviewers: [requirements], decidedBy: { security: type-docs } }
   - name: the word docs is not the type
     given: { commits: ["feat: link to the docs"], files: [src/a.ts] }
@@ -35,7 +35,17 @@ tests:
     expect: { misses: [type-bugfix, type-other], decidedBy: { security: null } }
   - name: performance work
     given: { commits: ["perf: add totals faster"], files: [src/a.ts] }
-    expect: { reviewers: [requirements, performance, architect, tester], decidedBy: { performance: type-performance } }
+    expect:
+      {
+        reviewers: [requirements, performance, architect, tester, quality],
+        decidedBy: { performance: type-performance },
+      }
+  - name: any change to code gets quality
+    given: { commits: ["perf: add totals faster"], files: [src/a.ts] }
+    expect: { decidedBy: { quality: code-quality } }
+  - name: a setting is not source code
+    given: { commits: ["perf: use more workers"], files: [deploy/app.conf] }
+    expect: { misses: [code-quality], decidedBy: { quality: null } }
   - name: a perf scope is not performance work
     given: { commits: ["refactor(perf): rename timers"], files: [src/a.ts] }
     expect: { misses: [type-performance], decidedBy: { performance: null } }
@@ -113,6 +123,9 @@ tests:
   - name: guide/ is not ui/
     given: { commits: ["refactor: internal CLI parser"], files: [src/guide/Renderer.ts] }
     expect: { misses: [file-ui], decidedBy: { ux: word-internal } }
+  - name: a test with a UI extension is no UI
+    given: { commits: ["fix: end the stream"], files: [src/sse.ts, src/sse.test.tsx] }
+    expect: { misses: [file-ui], decidedBy: { ux: null } }
   - name: a security word in a file name
     given: { commits: ["refactor: tidy"], files: [src/UserPermissions.java] }
     expect: { decidedBy: { security: file-security } }
@@ -131,11 +144,20 @@ tests:
   - name: an algorithm by name
     given: { commits: ["refactor: tidy"], files: [src/quickSort.ts] }
     expect: { decidedBy: { performance: file-algorithms } }
+  - name: an algorithm in one word
+    given: { commits: ["refactor: tidy"], files: [quicksort.c] }
+    expect: { decidedBy: { performance: file-algorithms } }
+  - name: and another
+    given: { commits: ["refactor: tidy"], files: [pkg/binarysearch.go] }
+    expect: { decidedBy: { performance: file-algorithms } }
+  - name: a page about search, or a product's name, is no algorithm
+    given: { commits: ["refactor: tidy"], files: [docs/search.md, elasticsearch.yml, CursorTracker.java, research.py] }
+    expect: { misses: [file-algorithms] }
   - name: research/ is not search
     given: { commits: ["refactor: tidy"], files: [research/notes.py, src/resort.ts] }
     expect: { misses: [file-algorithms], decidedBy: { performance: null } }
   - name: a lock file
-    given: { commits: ["refactor: tidy"], files: [web/yarn.lock] }
+    given: { commits: ["refactor: tidy"], files: [src/a.ts, web/yarn.lock] }
     expect: { decidedBy: { security: file-lock } }
   - name: a mutex is no lock file
     given: { commits: ["refactor: tidy"], files: [src/lock.ts] }
@@ -376,11 +398,12 @@ tests:
   - name: a newer Go module
     given:
       commits: ["refactor: tidy"]
+      files: [src/a.go]
       added: { go.mod: ["\texample.com/kit v1.3.0"] }
       removed: { go.mod: ["\texample.com/kit v1.2.0"] }
     expect: { decidedBy: { security: lines-dependency, legal: lines-dependency } }
   - name: a new gem
-    given: { commits: ["refactor: tidy"], added: { Gemfile: ["gem 'shelf'"] } }
+    given: { commits: ["refactor: tidy"], files: [a.rb], added: { Gemfile: ["gem 'shelf'"] } }
     expect: { decidedBy: { security: lines-dependency, legal: lines-dependency } }
   - name: a new crate
     given: { commits: ["refactor: tidy"], added: { Cargo.toml: ['shelf = "1.2"'] } }
@@ -407,10 +430,10 @@ tests:
       removed: { package.json: ['"a": "^1.0.0",', '"b": "^2.0.0"'] }
     expect: { misses: [lines-dependency], decidedBy: { security: null, legal: null } }
   - name: a requirement with no version
-    given: { commits: ["refactor: tidy"], added: { requirements-dev.txt: [shelf] } }
+    given: { commits: ["refactor: tidy"], files: [a.py], added: { requirements-dev.txt: [shelf] } }
     expect: { decidedBy: { security: lines-requirement, legal: lines-requirement } }
   - name: a comment among requirements
-    given: { commits: ["refactor: tidy"], added: { requirements.txt: ["# for the docs"] } }
+    given: { commits: ["refactor: tidy"], files: [a.py], added: { requirements.txt: ["# for the docs"] } }
     expect: { misses: [lines-requirement], decidedBy: { security: null, legal: null } }
   - name: an install script calls security, not legal
     given: { commits: ["refactor: tidy"], added: { package.json: ['"postinstall": "node setup.js",'] } }
@@ -438,6 +461,35 @@ tests:
   - name: one file that is not Markdown
     given: { commits: ["feat: add export"], files: [README.md, config.json] }
     expect: { misses: [only-docs], decidedBy: { security: type-other } }
+  - name: documentation in other formats and under its usual names
+    given:
+      commits: ["Fix typos"]
+      files: [CHANGES.rst, guide/start.adoc, README, lib/NEWS, ChangeLog, changelog.txt, docs/topics/forms.txt]
+    expect: { reviewers: [requirements], decidedBy: { security: only-docs } }
+  - name: requirements.txt is no documentation
+    given: { commits: ["Fix typos"], files: [requirements.txt] }
+    expect: { misses: [only-docs], includes: [security] }
+  - name: docs/requirements.txt is no documentation
+    given: { commits: ["Fix typos"], files: [docs/requirements.txt] }
+    expect: { misses: [only-docs], includes: [security] }
+  - name: docs/CMakeLists.txt is no documentation
+    given: { commits: ["Fix typos"], files: [docs/CMakeLists.txt] }
+    expect: { misses: [only-docs], includes: [security] }
+  - name: docs/conf.py is no documentation
+    given: { commits: ["Fix typos"], files: [docs/conf.py] }
+    expect: { misses: [only-docs], includes: [security] }
+  - name: src/Changes/Log.cs is no documentation
+    given: { commits: ["Fix typos"], files: [src/Changes/Log.cs] }
+    expect: { misses: [only-docs], includes: [security] }
+  - name: README.sh is no documentation
+    given: { commits: ["Fix typos"], files: [README.sh] }
+    expect: { misses: [only-docs], includes: [security] }
+  - name: bin/news is no documentation
+    given: { commits: ["Fix typos"], files: [bin/news] }
+    expect: { misses: [only-docs], includes: [security] }
+  - name: docs/page.mdx is no documentation
+    given: { commits: ["Fix typos"], files: [docs/page.mdx] }
+    expect: { misses: [only-docs], includes: [security] }
   - name: a forced reviewer survives a docs-only push
     given: { commits: ["docs: reword\n\nReview-With: legal"], files: [README.md] }
     expect: { reviewers: [requirements, legal], decidedBy: { legal: forced } }
@@ -456,7 +508,103 @@ tests:
     given: { commits: ["feat: add export"], files: [a.test.ts, a.ts] }
     expect: { misses: [only-tests], decidedBy: { security: type-other } }
 
+  - name: tests named in camel case
+    given:
+      commits: ["feat: add export"]
+      files: [UserSpec.kt, userSpec.js, UserTest.ts, UserTest.cpp, user-test.js, Shop.Tests/Cart.cs]
+    expect: { decidedBy: { tester: only-tests } }
+  - name: an A/B test and an API specification are code
+    given: { commits: ["refactor: tidy"], files: [src/abTest.ts, src/ABTest.ts, src/openApiSpec.ts, src/PodSpec.kt] }
+    expect: { misses: [file-tests] }
+
+  - name: a comment, with its page of documentation
+    given:
+      commits: ["Explain the API's auth"]
+      files: [README.md]
+      diff: { src/auth.ts: ["-// Chekcs the user", "+// Checks the user", " check(user);"] }
+    expect: { reviewers: [requirements], decidedBy: { security: only-comments, quality: only-comments } }
+  - name: a docstring
+    given: { diff: { a.py: [" def total():", '-    """The summ."""', '+    """The sum."""'] } }
+    expect: { reviewers: [requirements], decidedBy: { quality: only-comments } }
+  - name: a directive is code
+    given: { diff: { src/a.ts: ["+// @ts-ignore", " check(user);"] } }
+    expect: { misses: [only-comments], includes: [quality] }
+  - name: so is a line that is commented out
+    given: { diff: { a.py: ["-check(user)", "+# check(user)"] } }
+    expect: { misses: [only-comments], includes: [quality] }
+  - name: or has a comment put around it
+    given: { diff: { a.c: ["+/*", " check(user);", "+*/"] } }
+    expect: { misses: [only-comments], includes: [quality] }
+  - name: and text in a string
+    given: { diff: { a.py: [' PROMPT = """', "-# Be careful", "+# Be quick", ' """'] } }
+    expect: { misses: [only-comments], includes: [quality] }
+  - name: a file whose lines are unknown is code
+    given: { files: [logo.png], added: { src/a.ts: ["// The logo"] } }
+    expect: { misses: [only-comments], includes: [quality] }
+
+  - name: a call is wrapped
+    given: { diff: { src/a.ts: ["-send(to,text);", "+send(", "+  to,", "+  text,", "+);"] } }
+    expect: { reviewers: [requirements], decidedBy: { quality: only-format } }
+  - name: indentation in Python is code
+    given: { diff: { a.py: [" if admin:", "     log()", "-    grant()", "+grant()"] } }
+    expect: { misses: [only-format], includes: [quality] }
+  - name: so is the order of lines
+    given: { diff: { src/a.ts: ["-check();", " save();", "+check();"] } }
+    expect: { misses: [only-format], includes: [quality] }
+  - name: and a space in a string
+    given: { diff: { a.sh: ['-rm -r "/tmp/x"', '+rm -r "/ tmp/x"'] } }
+    expect: { misses: [only-format], includes: [quality] }
+
+  - name: a release
+    given:
+      files: [CHANGES.rst]
+      diff:
+        pyproject.toml: [" [project]", '-version = "1.0.0"', '+version = "1.1.0"']
+        uv.lock: [' name = "shop"', '-version = "1.0.0"', '+version = "1.1.0"']
+        shop/__init__.py: ['-__version__ = "1.0.0"', '+__version__ = "1.1.0"']
+    expect: { reviewers: [requirements], decidedBy: { security: only-version } }
+  - name: a dependency's version is not the project's
+    given: { diff: { Cargo.toml: [" [dependencies.shelf]", '-version = "1.0.0"', '+version = "1.1.0"'] } }
+    expect: { misses: [only-version], reviewers: [requirements, security] }
+  - name: nor is a protocol's
+    given: { diff: { src/tls.py: ['-MIN_VERSION = "1.3"', '+MIN_VERSION = "1.0"'] } }
+    expect: { misses: [only-version], includes: [quality] }
+
+  - name: a newer dependency
+    given:
+      files: [package-lock.json]
+      diff:
+        { package.json: ['-{ "dependencies": { "shelf": "^1.0.0" } }', '+{ "dependencies": { "shelf": "^1.1.0" } }'] }
+    expect: { reviewers: [requirements, security], misses: [new-dependency], decidedBy: { legal: only-dependencies } }
+  - name: a new one brings legal
+    given: { diff: { requirements.txt: [" shelf==1.0", "+drawer==2.0"] } }
+    expect: { reviewers: [requirements, security, legal], decidedBy: { legal: new-dependency } }
+  - name: a newer CI action
+    given:
+      diff:
+        .github/workflows/ci.yml:
+          [" jobs:", "   test:", "     steps:", "-      - uses: acme/setup@v3", "+      - uses: acme/setup@v4"]
+    expect: { reviewers: [requirements, security], decidedBy: { quality: only-dependencies } }
+  - name: another action in its place is code
+    given:
+      diff:
+        .github/workflows/ci.yml:
+          [" jobs:", "   test:", "     steps:", "-      - uses: acme/setup@v3", "+      - uses: other/setup@v3"]
+    expect: { misses: [only-dependencies], includes: [quality] }
+  - name: so is a script in a manifest, whatever it looks like
+    given: { diff: { package.json: ['-{ "scripts": { "shelf": "1.0.0" } }', '+{ "scripts": { "shelf": "1.1.0" } }'] } }
+    expect: { misses: [only-dependencies], includes: [quality] }
+
   # Text that is more than documentation
+  - name: a licence notice in a comment
+    given: { diff: { a.go: ["-// SPDX-License-Identifier: MIT", "+// SPDX-License-Identifier: BUSL-1.1"] } }
+    expect: { reviewers: [requirements, legal], decidedBy: { legal: comment-legal } }
+  - name: a new year in one
+    given: { diff: { a.go: ["-// Copyright (c) 2025 Acme", "+// Copyright (c) 2025-2026 Acme"] } }
+    expect: { reviewers: [requirements], misses: [comment-legal] }
+  - name: a comment in this gate's own policy
+    given: { diff: { .reviewrc.yaml: ["+# Ours", " version: 1"] } }
+    expect: { matches: [only-comments], decidedBy: { security: file-instructions } }
   - name: a licence in Markdown
     given: { commits: ["docs: update"], files: [LICENSE.md] }
     expect: { reviewers: [requirements, legal], decidedBy: { legal: file-legal } }
@@ -507,6 +655,9 @@ tests:
   - name: a migration
     given: { commits: ["refactor: tidy"], files: [db/migrations/002.py] }
     expect: { matches: [risk-schema], flags: [high-risk] }
+  - name: a guide to migrating is no schema, nor a page about the API an API
+    given: { commits: ["docs: add guides"], files: [docs/MIGRATION.md, docs/api.rst, docs/auth.md] }
+    expect: { misses: [risk-schema, risk-api, risk-sensitive], flags: [] }
   - name: a scheme is no schema
     given: { commits: ["refactor: tidy"], files: [src/scheme.ts] }
     expect: { misses: [risk-schema], flags: [] }

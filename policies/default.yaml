@@ -13,26 +13,30 @@ rules:
   - id: type-docs
     when: { type: [documentation] }
     exclude: [architect, security, quality, tester, performance, ux, sales, marketing]
-    because: Documentation work
+    because: This is documentation work
+  - id: code-quality
+    when: { anyFile: [$source, $code] }
+    include: [quality]
+    because: Source code changed
   - id: type-refactor
     when: { type: [refactor] }
     include: [architect, quality, tester]
     exclude: [ux, sales, marketing]
-    because: A refactoring
+    because: This is a refactoring
   - id: type-bugfix
     when: { type: [bugfix] }
     include: [quality, tester, security]
     exclude: [sales, marketing]
-    because: A bug fix
+    because: This is a bug fix
   - id: type-performance
     when: { type: [performance] }
     include: [performance, architect, tester]
     exclude: [ux, sales, marketing]
-    because: Performance work
+    because: This is performance work
   - id: type-other
     when: { type: [other] }
     include: [architect, security, quality, tester, performance]
-    because: A feature or general change
+    because: This is a feature or a general change
 
   # What the commit messages and plans say
   - id: word-legal
@@ -51,7 +55,7 @@ rules:
     when: { keywords: [internal, tooling, CLI] }
     include: [architect, quality]
     exclude: [ux, sales, marketing]
-    because: Internal work
+    because: This is internal work
   - id: word-security
     when:
       keywords:
@@ -86,7 +90,7 @@ rules:
     include: [security, quality, tester]
     because: Called documentation, but code changed
   - id: file-ui
-    when: { anyFile: [$ui] }
+    when: { anyFile: [$ui, "!$tests"] }
     include: [ux]
     because: UI file changed
   - id: file-security
@@ -98,7 +102,7 @@ rules:
     include: [tester]
     because: Test file changed
   - id: file-algorithms
-    when: { anyFile: [$algorithms] }
+    when: { anyFile: [$algorithms, "!$doc-files"] }
     include: [performance]
     because: Algorithm file changed
   - id: file-lock
@@ -262,19 +266,43 @@ rules:
 
   # Changes that need fewer people
   - id: only-docs
-    when: { allFiles: ["(?i)*.md"] }
+    when: { allFiles: [$doc-files] }
     only: [requirements]
     because: Only documentation changed
   - id: only-tests
     when: { allFiles: [$tests] }
     only: [tester, quality]
     because: Only tests changed
+  - id: only-comments
+    when: { edits: [comments] }
+    only: [requirements]
+    because: Only comments changed
+  - id: only-format
+    when: { edits: [format] }
+    only: [requirements]
+    because: Only spacing and line breaks changed
+  - id: only-version
+    when: { edits: [version] }
+    only: [requirements]
+    because: Only the version number changed
+  - id: only-dependencies
+    when: { edits: [dependencies, new-dependencies] }
+    only: [requirements, security]
+    because: Only dependencies changed
+  - id: new-dependency
+    when: { edits: [new-dependencies] }
+    include: [legal]
+    because: A new dependency brings its own licence
 
   # Text that is more than documentation
   - id: file-legal
     when: { anyFile: [$legal] }
     include: [legal]
     because: Legal text changed
+  - id: comment-legal
+    when: { edits: [comments], lines: { match: [$license-notices], net: true } }
+    include: [legal]
+    because: A licence notice changed
   - id: file-instructions
     when: { anyFile: [$instructions] }
     include: [security, quality]
@@ -286,7 +314,7 @@ rules:
     flag: [high-risk]
     because: The plan names a serious risk
   - id: risk-sensitive
-    when: { anyFile: [$security, $payments] }
+    when: { anyFile: [$security, $payments, "!$doc-files"] }
     flag: [high-risk]
     because: Authentication or payment code changed
   - id: risk-size
@@ -294,11 +322,11 @@ rules:
     flag: [high-risk]
     because: Many files changed
   - id: risk-api
-    when: { anyFile: [$api] }
+    when: { anyFile: [$api, "!$doc-files", "!$tests"] }
     flag: [high-risk]
     because: A public API changed
   - id: risk-schema
-    when: { anyFile: [$schema] }
+    when: { anyFile: [$schema, "!$tests"] }
     flag: [high-risk]
     because: A schema changed
 

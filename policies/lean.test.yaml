@@ -17,6 +17,12 @@ tests:
   - name: documentation
     given: { commits: ["docs: reword"], files: [README.md] }
     expect: { reviewers: [requirements], decidedBy: { quality: only-docs } }
+  - name: a comment
+    given: { added: { src/a.ts: ["// In cents"] } }
+    expect: { reviewers: [requirements], misses: [lean-code] }
+  - name: a newer dependency
+    given: { diff: { requirements.txt: ["-shelf==1.0", "+shelf==1.1"] } }
+    expect: { reviewers: [security], decidedBy: { security: only-dependencies } }
   - name: tests
     given: { commits: ["test: cover auth"], files: [test/auth.js] }
     expect: { reviewers: [quality], decidedBy: { security: only-tests } }

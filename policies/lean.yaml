@@ -8,7 +8,7 @@ claude: { model: haiku }
 reviewers:
   # It comes only when there is a reason, and its misses cost the most.
   security: { model: sonnet }
-  requirements: { notPicked: The lean policy asks it only about documentation }
+  requirements: { notPicked: The lean policy asks it only about changes with no code }
   architect: { notPicked: Left out by the lean policy }
   tester: { notPicked: Left out by the lean policy }
   performance: { notPicked: The lean policy asks it only about performance work }
@@ -28,7 +28,7 @@ rules:
     override: true
     when: { type: [performance] }
     include: [performance]
-    because: Performance work
+    because: This is performance work
   - id: word-api
     override: true
     when: { keywords: [API, endpoint, public] }
@@ -39,8 +39,13 @@ rules:
     when: { allFiles: [$tests] }
     only: [quality]
     because: Only tests changed
+  - id: only-dependencies
+    override: true
+    when: { edits: [dependencies, new-dependencies] }
+    only: [security]
+    because: Only dependencies changed
   - id: lean-code
-    when: { anyFile: [$source, $code] }
+    when: { anyFile: [$source, $code], edits: [code] }
     require: [quality]
     because: Code is never left without someone who looks for bugs
 
@@ -53,6 +58,7 @@ disable:
   - word-ui
   - word-internal
   - focus-commercial
+  - code-quality
   - docs-with-code
   - file-ui
   - file-tests

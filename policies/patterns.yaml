@@ -110,3 +110,6 @@ patterns:
     - '"(?:preinstall|install|postinstall|prepare)"\s*:\s*"(?:\\.|[^"\\])*'
   license-fields:
     - '(?i)\blicen[sc]es?"?\s*[:=]\s*[^,]+|License :: [^''"]+|<licenses?>|<PackageLicense.+'
+  license-notices:
+    # Without the years, which change by themselves
+    - '(?i)SPDX-License-Identifier.*|licen[sc]ed? (?:under|to)\b.*|\w+ Licen[sc]e\b.*|all rights reserved|(?<=copyright[ (c)©\d,-]{1,60})(?!c\))[a-z].*'

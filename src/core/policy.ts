@@ -1,3 +1,4 @@
+import type { Edit } from './edits/edit.ts';
 import type { Verdict } from './findings/outcome.ts';
 import type { LinesCondition } from './selection/lines.ts';
 
@@ -27,6 +28,8 @@ export interface When {
   minFiles?: number;
   minLines?: number;
   lines?: LinesCondition;
+  allLines?: LinesCondition;
+  edits?: Edit[];
   branch?: string[];
 }
 
@@ -119,5 +122,7 @@ export interface Policy extends Settings {
 export const mentionedReviewers = (rule: Partial<Record<Effect, string[]>>): string[] =>
   REVIEWER_EFFECTS.flatMap((effect) => rule[effect] ?? []);
 
-export const readsCode = ({ anyFile, allFiles, noFile, minFiles, minLines, lines }: When): boolean =>
-  [anyFile, allFiles, noFile, minFiles, minLines, lines].some((condition) => condition !== undefined);
+export const readsCode = (when: When): boolean =>
+  (['anyFile', 'allFiles', 'noFile', 'minFiles', 'minLines', 'lines', 'allLines', 'edits'] as const).some(
+    (condition) => when[condition] !== undefined,
+  );

@@ -5,11 +5,12 @@ import { PACKAGE_ROOT } from '../system/installation.ts';
 
 export const STARTER_FILE = '.reviewrc.yaml';
 
+const STARTER_POLICY = 'review:default';
 const SCHEMA = 'policy.schema.json';
 
 const BODY = `# \`review explain\` shows who this picks and why; \`review policy print\` shows every rule.
 version: 1
-extends: [review:default]
+extends: [${STARTER_POLICY}]
 
 # verify: changed   # none | changed | all
 # trust: low        # after a rejection. low: ask | medium: try to fix | high: only report
@@ -29,7 +30,12 @@ export function provideSchema(root: string, store: string): string {
   return `./.git/review/${SCHEMA}`;
 }
 
-export const starterConfig = (schema: string): string => `# yaml-language-server: $schema=${schema}\n${BODY}`;
+export const starterConfig = (schema: string, policy = STARTER_POLICY): string =>
+  `# yaml-language-server: $schema=${schema}\n${BODY.replace(STARTER_POLICY, policy)}`;
 
+/** Choosing another built-in policy is no edit. */
 export const isUnedited = (config: string): boolean =>
-  config.replaceAll('\r\n', '\n').replace(/^# yaml-language-server.*\n/, '') === BODY;
+  config
+    .replaceAll('\r\n', '\n')
+    .replace(/^# yaml-language-server.*\n/, '')
+    .replace(/"?review:\w+"?/, STARTER_POLICY) === BODY;

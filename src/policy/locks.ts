@@ -99,8 +99,10 @@ function freezesOf(owner: Layer, trusted: Layer[], merged: MergedRules, sets: Se
 }
 
 function keysUsedBy({ when, require = [] }: Rule, sets: Sets): string[] {
-  const globs = [when.anyFile, when.allFiles, when.noFile].flatMap((list) => list ?? []);
-  const patterns = [...(when.lines?.match ?? []), ...(when.lines?.except ?? [])];
+  const globs = [when.anyFile, when.allFiles, when.noFile, when.edits && ['$doc-files', '$lockfiles']].flatMap(
+    (list) => list ?? [],
+  );
+  const patterns = [when.lines, when.allLines].flatMap((lines) => [...(lines?.match ?? []), ...(lines?.except ?? [])]);
   return [
     ...require.map((id) => `reviewers.${id}`),
     ...[...setsUsedBy(globs, sets.paths)].map((name) => `paths.${name}`),

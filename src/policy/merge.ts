@@ -1,5 +1,6 @@
 import { mentionedReviewers, type Policy, type Settings } from '../core/policy.ts';
 import { literalGlob, pathSetName } from '../core/selection/globs.ts';
+import type { LinesCondition } from '../core/selection/lines.ts';
 import type { Problem } from '../core/user-error.ts';
 import { isInside, relativePath } from '../system/files.ts';
 import type { Inputs } from './inputs.ts';
@@ -58,17 +59,12 @@ export function mergeLayers(layers: readonly Layer[], root: string, inputs: Inpu
     list.flatMap((item) =>
       pathSetName(item) && unresolved.length === 0 ? expand(patterns[item.slice(1)] ?? []) : [item],
     );
+  const expandLines = (lines?: LinesCondition) =>
+    lines && { ...lines, match: expand(lines.match), except: lines.except && expand(lines.except) };
   const rules = merged.rules.map(({ rule }) => {
-    const { lines } = rule.when;
-    return lines
-      ? {
-          ...rule,
-          when: {
-            ...rule.when,
-            lines: { ...lines, match: expand(lines.match), except: lines.except && expand(lines.except) },
-          },
-        }
-      : rule;
+    const when = { ...rule.when };
+    for (const key of ['lines', 'allLines'] as const) if (when[key]) when[key] = expandLines(when[key]);
+    return { ...rule, when };
   });
   const order = [...new Set([...rules.flatMap(mentionedReviewers), ...reviewerIds])];
   const policy: Policy = {

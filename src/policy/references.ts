@@ -1,6 +1,6 @@
 import { mentionedReviewers, REVIEWER_EFFECTS } from '../core/policy.ts';
 import { pathSetName } from '../core/selection/globs.ts';
-import { compilePattern } from '../core/selection/lines.ts';
+import { compilePattern, type LinesCondition } from '../core/selection/lines.ts';
 import { proseWords } from '../core/text/words.ts';
 import { didYouMean, messageOf, type Problem } from '../core/user-error.ts';
 import type { Layer } from './layers.ts';
@@ -8,6 +8,8 @@ import type { PolicyFile } from './schema.ts';
 import type { KeyPath } from './yaml-document.ts';
 
 const MAX_STARS = 4;
+/** Such as `+(a|b)`, `(a|b)` and `*.js?(x)`. It would be read as plain text and never match, unlike `app/(auth)/`. */
+const EXTENDED_GLOB = /[@+?!]\([^()]*\)|\([^()|]*\|[^()]*\)/;
 
 type Sets = Record<string, string[]>;
 type Fault = Omit<Problem, 'at'> | undefined;
@@ -87,8 +89,10 @@ export function checkReferences(layers: readonly Layer[], known: Known): Problem
       for (const key of ['keywords', 'focus', 'risks'] as const) each(under(key), when[key], checkPhrase);
       each(under('branch'), when.branch, checkGlob);
       each(under('type'), when.type, oneOf('type', [...new Set(known.types)]));
-      each(under('lines', 'match'), when.lines?.match, pattern);
-      each(under('lines', 'except'), when.lines && 'except' in when.lines ? when.lines.except : [], pattern);
+      for (const key of ['lines', 'allLines'] as const) {
+        const lines: LinesCondition | undefined = when[key];
+        for (const part of ['match', 'except'] as const) each(under(key, part), lines?.[part], pattern);
+      }
       report(['rules', index], checkEffects(rule));
     }
     for (const [index, { when }] of (data.gate ?? []).entries()) {
@@ -130,6 +134,11 @@ function checkGlob(glob: string): Fault {
     return { message: `The glob "${glob}" is empty.`, hint: 'Remove it.' };
   if (bare.includes('\\'))
     return { message: `The glob "${glob}" has a backslash.`, hint: 'Globs use / between folders on every system.' };
+  if (EXTENDED_GLOB.test(bare))
+    return {
+      message: `The glob "${glob}" has a group in parentheses, which globs here do not have.`,
+      hint: 'Write alternatives as {a,b}, and subtract with a pattern that starts with "!". For a name with parentheses, write \\( and \\).',
+    };
   if (occurrences(bare, /\{/g) !== occurrences(bare, /\}/g))
     return { message: `The glob "${glob}" has an unclosed brace.`, hint: 'Close it, and put the glob in quotes.' };
   if (

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { EDITS } from '../core/edits/edit.ts';
 import { SEVERITIES } from '../core/findings/finding.ts';
 import { CAUSES, VERDICTS } from '../core/findings/outcome.ts';
 import { TRUST_LEVELS, VERIFY_LEVELS } from '../core/policy.ts';
@@ -20,6 +21,8 @@ const lines = keys({
   maxAddedInFile: z.number().int().min(0).optional().describe('The same, for the file of the matching line'),
 });
 
+const linesCondition = z.union([list(text).transform((match) => ({ match })), lines]);
+
 const when = keys({
   type: list(text).describe('The kind of work, from the plan or the commit prefixes'),
   keywords: list(text).describe('Whole words in the commit messages or the task plan'),
@@ -30,9 +33,9 @@ const when = keys({
   noFile: globs,
   minFiles: count,
   minLines: count,
-  lines: z
-    .union([list(text).transform((match) => ({ match })), lines])
-    .describe('Regular expressions over changed lines'),
+  lines: linesCondition.describe('Regular expressions over changed lines'),
+  allLines: linesCondition.describe('The same, but every changed line must match'),
+  edits: list(anyCase(EDITS)).describe('The most telling kind of edit in the change'),
   branch: list(text).describe('Globs for the destination branch'),
 }).partial();
 
@@ -86,6 +89,8 @@ const testCase = keys({
     files: list(text),
     added: linesByPath,
     removed: linesByPath,
+    changedLines: count.max(100_000).describe('Adds this many plain lines to the first of the files'),
+    diff: linesByPath.describe('A whole file, with + or - before each changed line'),
     branch: text,
     plan: text,
     versionPlan: text,

@@ -1,8 +1,9 @@
+import type { Edit } from '../edits/edit.ts';
 import type { Policy, When } from '../policy.ts';
 import { phraseFinder } from '../text/words.ts';
 import type { Facts, Passage } from './facts.ts';
 import { branchMatcher, pathMatcher } from './globs.ts';
-import { findLine, type LineMatch } from './lines.ts';
+import { checkAllLines, findLine, type LineMatch, type LinesCondition } from './lines.ts';
 
 export type Evidence =
   | { condition: 'type'; type: string; source: string }
@@ -12,6 +13,8 @@ export type Evidence =
   | { condition: 'noFile'; globs: string[] }
   | { condition: 'minFiles' | 'minLines'; count: number; minimum: number }
   | ({ condition: 'lines' } & LineMatch)
+  | { condition: 'allLines'; count: number }
+  | { condition: 'edits'; edit: Edit }
   | { condition: 'branch'; branch: string; glob: string }
   | { condition: 'forced'; source: string };
 
@@ -27,6 +30,7 @@ type Evaluation = { matched: true; evidence: Evidence[] } | ({ matched: false } 
 const CONDITIONS = [
   'type',
   'branch',
+  'edits',
   'minFiles',
   'minLines',
   'keywords',
@@ -35,6 +39,7 @@ const CONDITIONS = [
   'allFiles',
   'noFile',
   'anyFile',
+  'allLines',
   'lines',
 ] as const;
 
@@ -58,6 +63,24 @@ export function evaluator(facts: Facts, sets: Policy['paths']): Evaluator {
     return matches;
   }
 
+  /** Beside `anyFile`, a condition on lines reads only those files. */
+  function within({ anyFile }: When): Pick<Facts, 'paths' | 'lines'> {
+    if (!anyFile) return facts;
+    const files = matching(anyFile);
+    return { paths: [...files.keys()], lines: facts.lines.filter(({ path }) => files.has(path)) };
+  }
+
+  function testAllLines(condition: LinesCondition, { paths, lines }: Pick<Facts, 'paths' | 'lines'>): Evidence | Miss {
+    const miss = (counterexample: string): Miss => ({ failed: 'allLines', counterexample });
+    const shown = new Set(lines.map(({ path }) => path));
+    for (const path of facts.beyondLines ?? []) shown.delete(path);
+    const unread = paths.find((path) => !shown.has(path));
+    if (unread !== undefined) return miss(`${unread} changed in a way that no line shows`);
+    const { count, spoiler } = checkAllLines(condition, lines);
+    if (spoiler) return miss(`${spoiler.path}:${spoiler.line} does not match`);
+    return count > 0 ? { condition: 'allLines', count } : miss('no changed line counts');
+  }
+
   function test(condition: keyof When, when: When): Evidence | Miss {
     const miss = (counterexample?: string): Miss => ({ failed: condition, counterexample });
     switch (condition) {
@@ -69,6 +92,8 @@ export function evaluator(facts: Facts, sets: Policy['paths']): Evaluator {
         const glob = facts.branch && branchMatcher(when.branch ?? [])(facts.branch);
         return facts.branch && glob ? { condition, branch: facts.branch, glob } : miss(facts.branch);
       }
+      case 'edits':
+        return when.edits?.includes(facts.edit) ? { condition, edit: facts.edit } : miss(facts.edit);
       case 'minFiles':
       case 'minLines': {
         const count = condition === 'minFiles' ? facts.fileCount : facts.lines.length;
@@ -99,10 +124,10 @@ export function evaluator(facts: Facts, sets: Policy['paths']): Evaluator {
         const [first] = matches;
         return first ? { condition, path: first[0], glob: first[1], count: matches.size } : miss();
       }
+      case 'allLines':
+        return when.allLines ? testAllLines(when.allLines, within(when)) : miss();
       case 'lines': {
-        const files = when.anyFile && matching(when.anyFile);
-        const found =
-          when.lines && findLine(when.lines, files ? facts.lines.filter(({ path }) => files.has(path)) : facts.lines);
+        const found = when.lines && findLine(when.lines, within(when).lines);
         return found ? { condition, ...found } : miss();
       }
     }

@@ -11,7 +11,7 @@ const within = (some: readonly string[] | undefined, all: readonly string[]) =>
 
 /** Whether `wider` holds whenever `when` does. It may miss a case, and is never wrong. */
 function implies(when: When, wider: When): boolean {
-  const lists = (['type', 'keywords', 'focus', 'risks', 'anyFile', 'allFiles', 'branch'] as const).every(
+  const lists = (['type', 'edits', 'keywords', 'focus', 'risks', 'anyFile', 'allFiles', 'branch'] as const).every(
     (key) => !wider[key] || within(when[key], wider[key]),
   );
   const sizes = (['minFiles', 'minLines'] as const).every((key) => (when[key] ?? 0) >= (wider[key] ?? 0));
@@ -19,7 +19,9 @@ function implies(when: When, wider: When): boolean {
     lists &&
     sizes &&
     (!wider.noFile || within(wider.noFile, when.noFile ?? [])) &&
-    (!wider.lines || isDeepStrictEqual([when.lines, when.anyFile], [wider.lines, wider.anyFile]))
+    (['lines', 'allLines'] as const).every(
+      (key) => !wider[key] || isDeepStrictEqual([when[key], when.anyFile], [wider[key], wider.anyFile]),
+    )
   );
 }
 
@@ -27,9 +29,12 @@ function whyNeverMatches({ when }: Rule, { paths }: Policy): string | undefined 
   const isEmpty = (list: unknown): boolean =>
     Array.isArray(list) &&
     list.every((item: string) => item.startsWith('$') && item !== '$policy-files' && isEmpty(paths[item.slice(1)]));
-  const empty = Object.entries({ ...when, lines: when.lines?.match, noFile: undefined }).find(([, list]) =>
-    isEmpty(list),
-  );
+  const empty = Object.entries({
+    ...when,
+    lines: when.lines?.match,
+    allLines: when.allLines?.match,
+    noFile: undefined,
+  }).find(([, list]) => isEmpty(list));
   if (empty) return `its "${empty[0]}" is empty`;
   const contradicts = when.noFile && (within(when.anyFile, when.noFile) || within(when.allFiles, when.noFile));
   return contradicts ? 'it asks for files that its "noFile" rules out' : undefined;

@@ -1,3 +1,4 @@
+import type { Edit } from '../edits/edit.ts';
 import { describeOrigin, type Effect, type When } from '../policy.ts';
 import { clipped, plural } from '../text/words.ts';
 import type { Evidence, Miss } from './conditions.ts';
@@ -75,7 +76,7 @@ function explainChoice({ selected, skips, decidedBy, steps, unmatched, notPicked
     skips,
     decided_by: decidedBy?.rule.id ?? null,
     reason: decidedBy
-      ? reasonOf(decidedBy)
+      ? `${selected ? '' : 'Not needed. '}${reasonOf(decidedBy)}`
       : unmatched.length > 0
         ? (notPicked ?? 'No rule that names it matched')
         : 'No rule names it',
@@ -108,15 +109,29 @@ function briefly(evidence: Evidence): string | undefined {
       return evidence.path + andMore(evidence.count);
     case 'allFiles':
     case 'noFile':
+    case 'allLines':
+    case 'edits':
       return undefined;
     case 'minFiles':
       return plural(evidence.count, 'file');
+    case 'minLines':
+      return plural(evidence.count, 'line');
     case 'lines':
       return `${evidence.path}:${evidence.line} ${evidence.side === 'added' ? 'adds' : 'removes'} ${clipped(evidence.text.trim(), 100)}`;
     default:
       return describeEvidence(evidence);
   }
 }
+
+const EDIT_TEXTS: Record<Edit, string> = {
+  docs: 'edits only documentation',
+  format: 'edits spacing, and no code',
+  comments: 'edits comments, and no code',
+  version: "edits the project's version, and no code",
+  dependencies: 'edits dependencies, and no code',
+  'new-dependencies': 'adds a dependency, and edits no code',
+  code: 'counts as code',
+};
 
 function describeEvidence(evidence: Evidence): string {
   switch (evidence.condition) {
@@ -136,7 +151,11 @@ function describeEvidence(evidence: Evidence): string {
     case 'minLines':
       return `${plural(evidence.count, evidence.condition === 'minFiles' ? 'file' : 'line')} changed, and the rule starts at ${evidence.minimum}`;
     case 'lines':
-      return `${briefly(evidence)}, which matches /${evidence.pattern}/`;
+      return `${briefly(evidence)}, which matches /${clipped(evidence.pattern, 80)}/`;
+    case 'allLines':
+      return `every changed line that counts (${evidence.count}) matches`;
+    case 'edits':
+      return `the change ${EDIT_TEXTS[evidence.edit]}`;
     case 'branch':
       return `the destination ${evidence.branch} matches ${evidence.glob}`;
     case 'forced':
@@ -166,6 +185,10 @@ function describeMiss({ failed, counterexample }: Miss, when: When): string {
       return `${plural(Number(counterexample), failed === 'minFiles' ? 'file' : 'line')} changed, and the rule starts at ${wanted}`;
     case 'lines':
       return 'no changed line matches';
+    case 'allLines':
+      return counterexample ?? 'a changed line does not match';
+    case 'edits':
+      return `the change ${EDIT_TEXTS[counterexample as Edit]}, and the rule is for: ${wanted}`;
     case 'branch':
       return `the destination is ${counterexample ?? 'not a branch'}, not ${wanted}`;
   }

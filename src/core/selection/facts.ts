@@ -1,5 +1,6 @@
-import { type ChangedLine, type Commit, shortOid } from '../diff/change.ts';
-import { proseWords } from '../text/words.ts';
+import { type ChangedFile, type ChangedLine, type Commit, changedLines, pathsOf, shortOid } from '../diff/change.ts';
+import type { Edit } from '../edits/edit.ts';
+import { phraseFinder, proseWords } from '../text/words.ts';
 
 export interface Plan {
   path: string;
@@ -32,6 +33,10 @@ export interface FactSources {
   paths: string[];
   fileCount: number;
   lines: ChangedLine[];
+  /** Paths with a change that no line shows, such as a new name or mode. */
+  beyondLines?: string[];
+  /** Where it was not worked out, the change counts as code. */
+  edit?: Edit;
   branch?: string;
   task?: Plan;
   version?: Plan;
@@ -43,13 +48,25 @@ export interface FactSources {
   objectors?: string[];
 }
 
+export const sourcesOfFiles = (
+  files: readonly ChangedFile[],
+): Pick<FactSources, 'paths' | 'fileCount' | 'lines' | 'beyondLines'> => ({
+  paths: [...new Set(files.flatMap(pathsOf))],
+  fileCount: files.length,
+  lines: files.flatMap(changedLines),
+  beyondLines: files
+    .filter(({ status, oldMode, newMode }) => status === 'renamed' || (status === 'modified' && oldMode !== newMode))
+    .flatMap(pathsOf),
+});
+
 export interface Passage {
   source: string;
   words: string[];
   mayBeStale?: boolean;
 }
 
-export interface Facts extends Pick<FactSources, 'paths' | 'fileCount' | 'lines' | 'branch'> {
+export interface Facts extends Pick<FactSources, 'paths' | 'fileCount' | 'lines' | 'beyondLines' | 'branch'> {
+  edit: Edit;
   types: { type: string; source: string }[];
   keywords: Passage[];
   focus: Passage[];
@@ -58,7 +75,7 @@ export interface Facts extends Pick<FactSources, 'paths' | 'fileCount' | 'lines'
 }
 
 export function deriveFacts(sources: FactSources, typeNames: Readonly<Record<string, string>>): Facts {
-  const { messages, task, version, basePlans, paths, fileCount, lines, branch } = sources;
+  const { messages, task, version, basePlans, paths, fileCount, lines, beyondLines, edit = 'code', branch } = sources;
   const tasks = [task, basePlans?.task].filter((plan) => plan !== undefined);
   const fromPlan = (plan: Plan | undefined, part: 'prose' | 'risks'): Passage[] =>
     plan ? [{ source: plan.path, words: proseWords(plan[part]), mayBeStale: plan.mayBeStale }] : [];
@@ -66,6 +83,8 @@ export function deriveFacts(sources: FactSources, typeNames: Readonly<Record<str
     paths,
     fileCount,
     lines,
+    beyondLines,
+    edit,
     branch,
     types: deriveTypes(sources, typeNames),
     keywords: [
@@ -87,14 +106,22 @@ export function deriveFacts(sources: FactSources, typeNames: Readonly<Record<str
   };
 }
 
+/** Emoji, `:bug:`, `[anything]`, `(ABC-123)`, `ABC-123:` or `#123` before a conventional prefix. */
+const DECORATIONS =
+  /^(?: |[\u2000-\u2bff\ud800-\udfff]|\ufe0f|:[\w+-]+:|\[[^\]\n]*\]:?|\(?(?:[a-z]\w*-|#)\d+\)?[:,]?(?: [-|])?)*/i;
+
+const prefixOf = (message: string) =>
+  /^([a-z]+)(?:\([^)\n]*\))?!?:/i.exec(message.trimStart().replace(DECORATIONS, ''))?.[1];
+
 function deriveTypes({ messages, task }: FactSources, typeNames: Readonly<Record<string, string>>): Facts['types'] {
   const names = new Map(Object.entries(typeNames));
   for (const type of Object.values(typeNames)) if (!names.has(type)) names.set(type, type);
-  const typeOf = (label = '') => names.get(label.toLowerCase()) ?? 'other';
+  const typeOf = (label = '') =>
+    names.get(label.toLowerCase()) ?? [...names].find(([name]) => phraseFinder(name)([label]))?.[1] ?? 'other';
   if (task?.type && !task.mayBeStale) return [{ type: typeOf(task.type), source: task.path }];
   const types = messages
     .filter(({ text, isMerge }) => !isMerge && !/^(fixup|squash|amend)! /.test(text))
-    .map(({ source, text }) => ({ type: typeOf(/^\s*([a-z]+)(?:\([^)\n]*\))?!?:/i.exec(text)?.[1]), source }));
+    .map(({ source, text }) => ({ type: typeOf(prefixOf(text)), source }));
   return types.length > 0 ? types : [{ type: 'other', source: 'no commit with a type' }];
 }
 

@@ -8,6 +8,8 @@ type PathSets = Readonly<Record<string, readonly string[]>>;
 
 const ANY_CASE = '(?i)';
 const WORD = 'word:';
+/** A longer glob in a set, such as a list of all extensions, is reported by the set's name. */
+const LONGEST_SHOWN = 40;
 const OPTIONS = { dot: true, noext: true, nonegate: true, windows: false };
 
 /** The name of the path set that a pattern refers to, if it does. */
@@ -17,7 +19,13 @@ export const pathSetName = (pattern: string): string | undefined => /^!?\$([\w-]
 export function pathMatcher(patterns: readonly string[], sets: PathSets = {}): Matcher {
   return listMatcher(patterns, (pattern) => {
     const name = pathSetName(pattern);
-    if (name) return pathMatcher(sets[name] ?? [], sets);
+    if (name) {
+      const inSet = pathMatcher(sets[name] ?? [], sets);
+      return (path) => {
+        const glob = inSet(path);
+        return glob && glob.length > LONGEST_SHOWN ? pattern : glob;
+      };
+    }
     const test = pathTest(pattern);
     return (path) => (test(path) ? pattern : undefined);
   });

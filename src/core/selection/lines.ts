@@ -44,26 +44,51 @@ const searcher = memoize((pattern) => {
 const occurs = (expression: RegExp, text: string): boolean => text.search(expression) >= 0;
 
 export function findLine(condition: LinesCondition, lines: readonly ChangedLine[]): LineMatch | undefined {
-  const { match, except = [], side, moved, net, maxAdded, maxAddedInFile } = condition;
-  const isMoved = moved === false || net ? movedTest(lines) : () => false;
-  const counts = ({ text }: ChangedLine) =>
-    !except.some((pattern) => occurs(searcher(pattern), windows(text)[0] ?? ''));
-  const isNew = (line: ChangedLine) => !isMoved(line) && counts(line);
-  const candidates = side ? lines.filter((line) => line.side === side) : lines;
-  if (candidates.length === 0 || (maxAdded !== undefined && addsMoreThan(maxAdded, lines, isNew))) return undefined;
-
-  const tests = match.map((pattern) => {
-    const expression = searcher(pattern);
-    const test: PieceTest = net ? netTest(expression, lines, counts) : (piece) => occurs(expression, piece);
-    return { pattern, test };
-  });
-  const isRewritten = maxAddedInFile === undefined ? () => false : rewrittenTest(maxAddedInFile, lines, isNew);
+  const candidates = onSide(condition, lines);
+  if (candidates.length === 0) return undefined;
+  const { isNew, addsTooMuch, isRewritten, patternIn } = lineTests(condition, lines, windows);
+  if (addsTooMuch) return undefined;
   for (const line of candidates) {
-    const pieces = windows(line.text);
-    const hit = tests.find(({ test }) => pieces.some((piece) => test(piece, line)));
-    if (hit && isNew(line) && !isRewritten(line)) return { ...line, pattern: hit.pattern };
+    const pattern = patternIn(line);
+    if (pattern !== undefined && isNew(line) && !isRewritten(line)) return { ...line, pattern };
   }
   return undefined;
+}
+
+/** How many lines count, and the first of them that does not match. A line is tested whole, so no part of it slips by. */
+export function checkAllLines(
+  condition: LinesCondition,
+  lines: readonly ChangedLine[],
+): { count: number; spoiler?: ChangedLine } {
+  const { isNew, addsTooMuch, isRewritten, patternIn } = lineTests(condition, lines, (text) => [withoutReturn(text)]);
+  const counted = onSide(condition, lines).filter(isNew);
+  const spoiler = counted.find((line) => addsTooMuch || patternIn(line) === undefined || isRewritten(line));
+  return { count: counted.length, spoiler };
+}
+
+const onSide = ({ side }: LinesCondition, lines: readonly ChangedLine[]) =>
+  side ? lines.filter((line) => line.side === side) : lines;
+
+function lineTests(condition: LinesCondition, lines: readonly ChangedLine[], piecesOf: (text: string) => string[]) {
+  const { match, except = [], moved, net, maxAdded, maxAddedInFile } = condition;
+  const isMoved = moved === false || net ? movedTest(lines) : () => false;
+  const counts = ({ text }: ChangedLine) =>
+    !except.some((pattern) => occurs(searcher(pattern), piecesOf(text)[0] ?? ''));
+  const isNew = (line: ChangedLine) => !isMoved(line) && counts(line);
+  // A pattern is compiled only when a line is tested against it.
+  const testFor = memoize((pattern): PieceTest => {
+    const expression = searcher(pattern);
+    return net ? netTest(expression, lines, counts) : (piece) => occurs(expression, piece);
+  });
+  return {
+    isNew,
+    addsTooMuch: maxAdded !== undefined && addsMoreThan(maxAdded, lines, isNew),
+    isRewritten: maxAddedInFile === undefined ? () => false : rewrittenTest(maxAddedInFile, lines, isNew),
+    patternIn(line: ChangedLine): string | undefined {
+      const pieces = piecesOf(line.text);
+      return match.find((pattern) => pieces.some((piece) => testFor(pattern)(piece, line)));
+    },
+  };
 }
 
 type LineFilter = (line: ChangedLine) => boolean;
@@ -121,9 +146,11 @@ function rewrittenTest(limit: number, lines: readonly ChangedLine[], counts: Lin
   };
 }
 
+const withoutReturn = (line: string) => (line.endsWith('\r') ? line.slice(0, -1) : line);
+
 /** A minified line is read in overlapping pieces, so that a pattern's cost stays linear in its length. */
 function windows(line: string): string[] {
-  const text = line.endsWith('\r') ? line.slice(0, -1) : line;
+  const text = withoutReturn(line);
   const pieces = [text.slice(0, WINDOW)];
   for (let start = WINDOW - OVERLAP; start + OVERLAP < text.length; start += WINDOW - OVERLAP) {
     pieces.push(text.slice(start, start + WINDOW));

@@ -1,54 +1,82 @@
-import { type ChangedFile, type Commit, changedLines, pathsOf } from '../../core/diff/change.ts';
+import type { ChangedFile, Commit } from '../../core/diff/change.ts';
+import { reviewableLines, splitByIgnore } from '../../core/diff/coverage.ts';
+import { splitIntoParts } from '../../core/diff/patch.ts';
+import { memoize } from '../../core/memoize.ts';
 import type { Policy } from '../../core/policy.ts';
-import { messageOfCommit } from '../../core/selection/facts.ts';
+import { messageOfCommit, sourcesOfFiles } from '../../core/selection/facts.ts';
+import type { Selection } from '../../core/selection/selection.ts';
+import { verifyFor } from '../../core/selection/verify.ts';
 import { readCommitDiffs } from '../../git/diff.ts';
-import { readRecentCommits } from '../../git/range.ts';
 import type { Git } from '../../git/repository.ts';
 import { selectInTime } from '../../pipeline/evaluate.ts';
-
-/** Diffs are read this many commits at a time, which bounds the memory and keeps git busy while rules are matched. */
-const BATCH = 100;
+import { findEdits, textsFrom } from '../edits.ts';
 
 /** The reviewers that would run, each with the rule that decided. */
 export type Picks = Map<string, string>;
 
-/** Selects for each of the last commits as if it were pushed alone, under each of the policies. */
-export async function replay(
-  git: Git,
-  count: number,
-  branch: string | undefined,
-  policies: Policy[],
-): Promise<{ commit: Commit; picks: Picks[] }[]> {
-  const commits = await readRecentCommits(git, count);
-  const read = (start: number) => readCommitDiffs(git, commits.slice(start, start + BATCH));
-  const results = [];
-  for (let start = 0, next = read(0); start < commits.length; start += BATCH) {
-    const diffs = await next;
-    next = read(start + BATCH);
-    for (const [index, commit] of commits.slice(start, start + BATCH).entries()) {
-      results.push({
-        commit,
-        picks: policies.map((policy) => picksFor(policy, commit, diffs[index]?.[0] ?? [], branch)),
-      });
-    }
-  }
-  return results;
+export interface Replayed {
+  commit: Commit;
+  /** One for each policy. */
+  results: { picks: Picks; calls: number }[];
 }
 
-function picksFor(policy: Policy, commit: Commit, files: ChangedFile[], branch: string | undefined): Picks {
-  const sources = {
-    messages: [messageOfCommit(commit)],
-    paths: files.flatMap(pathsOf),
-    fileCount: files.length,
-    lines: files.flatMap(changedLines),
-    branch,
-    requested: [],
-  };
-  // An old commit may ask for a reviewer that this policy does not have.
-  const { choices } = selectInTime(policy, sources, { allowUnknown: true });
-  return new Map(
+interface ReplayOptions {
+  /** The destination of each push. */
+  branch?: string;
+  /** So many commits' diffs are read at a time, which bounds the memory. */
+  batchSize?: number;
+}
+
+/** Selects for each commit as if it were pushed alone, under each of the policies. */
+export async function* replay(
+  git: Git,
+  commits: Commit[],
+  policies: Policy[],
+  { branch, batchSize = 100 }: ReplayOptions = {},
+): AsyncGenerator<Replayed> {
+  async function read(start: number) {
+    const batch = commits.slice(start, start + batchSize);
+    const changes = (await readCommitDiffs(git, batch)).map(([files = []]) => files);
+    // Policies with the same path sets see the same edits.
+    const editsFor = memoize((sets) => findEdits(changes, JSON.parse(sets), textsFrom(git)));
+    const edits = await Promise.all(policies.map(({ paths }) => editsFor(JSON.stringify(paths))));
+    return batch.map((commit, at) => ({ commit, files: changes[at] ?? [], edits: edits.map((each) => each[at]) }));
+  }
+
+  for (let start = 0; start < commits.length; start += batchSize) {
+    for (const { commit, files, edits } of await read(start)) {
+      const sources = { messages: [messageOfCommit(commit)], ...sourcesOfFiles(files), branch, requested: [] };
+      const results = policies.map((policy, index) => {
+        // An old commit may ask for a reviewer that this policy does not have.
+        const selection = selectInTime(policy, { ...sources, edit: edits[index] }, { allowUnknown: true });
+        const picks = picksOf(selection);
+        return { picks, calls: verifyFor(policy, branch) === 'none' ? 0 : countCalls(policy, selection, picks, files) };
+      });
+      yield { commit, results };
+    }
+  }
+}
+
+/** To two decimals. */
+export function callsPerCommit(replayed: readonly Replayed[], policyIndex = 0): number {
+  return Math.round((100 * totalCalls(replayed, policyIndex)) / Math.max(replayed.length, 1)) / 100;
+}
+
+export const totalCalls = (replayed: readonly Replayed[], policyIndex = 0): number =>
+  replayed.reduce((sum, { results }) => sum + (results[policyIndex]?.calls ?? 0), 0);
+
+const picksOf = ({ choices }: Selection): Picks =>
+  new Map(
     choices.flatMap(({ reviewer, selected, skips, decidedBy }) =>
       selected && !skips && decidedBy ? [[reviewer, decidedBy.rule.id]] : [],
     ),
   );
+
+/** The model calls of a first push, with nothing cached. */
+function countCalls(policy: Policy, selection: Selection, picks: Picks, files: ChangedFile[]): number {
+  const { reviewable, ignored } = splitByIgnore(files, policy, selection);
+  if (reviewableLines(reviewable) > policy.limits.maxLines) return 0;
+  const models = policy.reviewers.filter(({ id, command }) => picks.has(id) && !command);
+  if (reviewable.length > 0) return models.length * splitIntoParts(reviewable, policy.limits.partBytes).length;
+  return models.filter(({ id }) => ignored.some(({ rule }) => rule.summaryFor?.includes(id))).length;
 }

@@ -1,16 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ChangedLine } from '../../core/diff/change.ts';
 import { type Decision, decide, type Status } from '../../core/findings/gate.ts';
 import { findingsOf, type Outcome } from '../../core/findings/outcome.ts';
 import { buildPunchList } from '../../core/findings/punch-list.ts';
 import type { Policy } from '../../core/policy.ts';
 import { type Explanation, explain } from '../../core/selection/explanation.ts';
-import type { FactSources } from '../../core/selection/facts.ts';
+import { type FactSources, sourcesOfFiles } from '../../core/selection/facts.ts';
 import { lockedReviewers, type Selection } from '../../core/selection/selection.ts';
 import { didYouMean } from '../../core/user-error.ts';
 import { selectInTime } from '../../pipeline/evaluate.ts';
+import { findEdits } from '../edits.ts';
 import { parsePlan } from '../plan-text.ts';
 import type { TestCase } from '../schema.ts';
+import { filesOf, textsOf } from './case-files.ts';
 
 export interface CaseResult {
   failures: string[];
@@ -21,29 +22,22 @@ export interface CaseResult {
 type Given = TestCase['given'];
 
 /** Runs one YAML case through the same selection and gate as a push. */
-export function runCase(policy: Policy, test: TestCase): CaseResult {
+export async function runCase(policy: Policy, test: TestCase): Promise<CaseResult> {
   const mode = test.given.research ? 'research' : 'review';
-  const selection = selectInTime(policy, sourcesOf(test.given), { mode, allowUnknown: true });
+  const selection = selectInTime(policy, await sourcesOf(policy, test.given), { mode, allowUnknown: true });
   const { status, triggers } = decisionOf(policy, test.given, selection);
   const matched = [...selection.matched.map(({ rule }) => rule.id), ...triggers.map(({ rule }) => rule)];
   const explanation = explain(selection);
   return { failures: failuresOf(policy, test, { explanation, matched, status }), matched, explanation };
 }
 
-function sourcesOf(given: Given): FactSources {
-  const lines = (['added', 'removed'] as const).flatMap((side) =>
-    Object.entries(given[side] ?? {}).flatMap(([path, texts]) =>
-      texts
-        .flatMap((text) => text.split('\n'))
-        .map((text, index): ChangedLine => ({ path, side, line: index + 1, text })),
-    ),
-  );
-  const paths = [...new Set([...(given.files ?? []), ...lines.map(({ path }) => path)])];
+async function sourcesOf(policy: Policy, given: Given): Promise<FactSources> {
+  const files = filesOf(given);
+  const [edit] = await findEdits([files], policy.paths, async (some) => some.map(textsOf));
   return {
     messages: (given.commits ?? []).map((text, index) => ({ source: `commit ${index + 1}`, text })),
-    paths,
-    fileCount: paths.length,
-    lines,
+    ...sourcesOfFiles(files),
+    edit,
     branch: given.branch,
     task: given.plan === undefined ? undefined : parsePlan('the plan', given.plan),
     version: given.versionPlan === undefined ? undefined : parsePlan('the version plan', given.versionPlan),

@@ -23,7 +23,7 @@ export async function runTests(location: PolicyOptions): Promise<TestResults> {
     // A pack's cases describe the pack, not what a repository has added to it.
     const { policy } = layer === top ? whole : await compilePolicy({ ...location, target: layer, pins: whole.pins });
     for (const test of tests) {
-      const result = runCase(policy, test);
+      const result = await runCase(policy, test);
       cases.push({ test, ...result });
       for (const rule of [...policy.rules, ...policy.gate])
         if (result.matched.includes(rule.id)) matched.add(identity(rule));
