@@ -1,4 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
+import { replacer } from '../core/text/replacer.ts';
 import type { Checkout } from '../git/checkout.ts';
 import { ifPresent } from '../system/files.ts';
 import { maskOf } from './mask.ts';
@@ -18,13 +19,14 @@ export async function maskIn(checkout: Checkout, secrets: readonly string[]): Pr
 
   // git grep cannot look for a NUL, so the files are read here. Their names are bytes too.
   async function swapIn(which: string[], from: 'secret' | 'mask', to: 'secret' | 'mask'): Promise<void> {
+    const swapped = new Map(swaps.map((swap) => [swap[from], swap[to]]));
+    const replace = replacer([...swapped.keys()]);
     const names = (await checkout.git.bytes(['ls-files', '-z', ...which])).toString('latin1').split('\0');
     for (const name of names.filter(Boolean)) {
       const path = Buffer.concat([Buffer.from(`${checkout.tree}/`), Buffer.from(name, 'latin1')]);
-      const content = ifPresent(() => readFileSync(path));
-      if (!content || !swaps.some((swap) => content.includes(swap[from], 0, 'latin1'))) continue;
-      const swapped = swaps.reduce((text, swap) => text.split(swap[from]).join(swap[to]), content.toString('latin1'));
-      writeFileSync(path, swapped, 'latin1');
+      const before = ifPresent(() => readFileSync(path, 'latin1')) ?? '';
+      const after = replace(before, (word) => swapped.get(word) ?? word);
+      if (after !== before) writeFileSync(path, after, 'latin1');
     }
   }
 

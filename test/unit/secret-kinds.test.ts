@@ -1,9 +1,12 @@
 import { createHash, generateKeyPairSync } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { digest } from '../../src/core/text/digest.ts';
+import { replacer } from '../../src/core/text/replacer.ts';
 import { findSecrets, passagesOf } from '../../src/secrets/find.ts';
-import { maskAll, secretPieces } from '../../src/secrets/mask.ts';
+import { maskAll, secretFinding, secretPieces } from '../../src/secrets/mask.ts';
 import { PROJECT, TOKEN } from '../support/index.ts';
 
 const NOISE = ['a', 'b', 'c']
@@ -12,6 +15,8 @@ const NOISE = ['a', 'b', 'c']
 const noise = (length) => NOISE.slice(0, length);
 const letters = (length) => NOISE.replace(/\d/g, '').slice(0, length);
 const scan = (text) => findSecrets(passagesOf(text, 'file'));
+const base64 = (text) => Buffer.from(text).toString('base64');
+const AWS_ID = `AKIA${noise(16).toUpperCase()}`;
 const url = (scheme, login, host) => `${scheme}://${login}@${host}`;
 
 it.each([
@@ -29,6 +34,8 @@ it.each([
   ['OpenAI', `sk-proj-${noise(74)}T3BlbkFJ${letters(74)}`],
   ['npm', `npm_${noise(36)}`],
   ['npm, in an .npmrc', noise(36), (value) => `//one.test/:_authToken=${value}`],
+  ['npm, quoted', noise(36), (value) => `_authToken="${value}"`],
+  ['GitHub, as a login', digest('a').slice(0, 40), (value) => url('https', `${value}:x-oauth-basic`, 'github.com/a')],
   ['PyPI', `pypi-AgE${noise(80)}`],
   ['SendGrid, with a dash', `SG.${noise(10)}-${letters(11)}.${noise(20)}-${letters(22)}`],
   ['Hugging Face', `hf_${letters(34)}`],
@@ -36,11 +43,55 @@ it.each([
   ['a database password', noise(14), (value) => `"${url('postgres', `app:${value}`, 'db.acme.io/app')}"`],
   ['a password with signs', 'Tr0ub4dor%21x.y', (value) => url('https', `ci:${value}`, 'git.acme.io/a.git')],
   ['a password with no user', noise(14), (value) => url('redis', `:${value}`, 'cache.acme.io')],
+  ['a password with an @', `${noise(5)}@${noise(9)}`, (value) => url('mysql', `app:${value}`, 'db.acme.io:3306/a')],
+  ['a password with an @ and a dot', 'k3J@d8.sLq@0Z', (value) => url('amqp', `app:${value}`, 'mq.acme.io')],
+  ['a password of a user with an @', noise(14), (value) => url('smtp', `me@acme.io:${value}`, 'mail.acme.io')],
+  ['a password before an address', noise(14), (value) => `${url('mysql', `a:${value}`, 'db.acme.io')},bob@corp.net`],
+  ['a password that starts with digits', '8443abcdEF', (value) => url('https', `ci:${value}`, 'git.acme.io')],
+  ['JDBC', noise(18), (value) => `jdbc:postgresql://db.acme.io:5432/app?user=app&password=${value}&ssl=true`],
+  ['JDBC in XML', noise(18), (value) => `<url>jdbc:mysql://db.acme.io/a?user=a&amp;password=${value}</url>`],
+  ['JDBC for SQL Server', noise(18), (value) => `jdbc:sqlserver://db.acme.io:1433;user=a@b.io;password=${value};`],
+  ['JDBC for Oracle', noise(18), (value) => `jdbc:oracle:thin:app/${value}@//db.acme.io:1521/app`],
+  ['ODBC', noise(18), (value) => `"Server=tcp:db.acme.io,1433;User ID=app;Password=${value};"`],
+  ['libpq', noise(18), (value) => `connect("password=${value} host=db.acme.io")`],
+  ['MySQL for Go', noise(18), (value) => `sql.Open("mysql", "app:${value}@tcp(db.acme.io:3306)/app")`],
+  ['AWS secret that ends in /', `${noise(39)}/`, (value) => `aws_secret_access_key = ${value}`],
+  ['AWS secret that ends in +', `${noise(39)}+`, (value) => `{"SecretAccessKey": "${value}"}`],
+  ['AWS secret that starts with /', `/${noise(39)}`, (value) => `AWS_SECRET_KEY=${value}`],
+  ['AWS secret in an index', noise(40), (value) => `os.environ["AWS_SECRET_ACCESS_KEY"] = "${value}"`],
+  ['AWS secret as an argument', noise(40), (value) => `System.setProperty("aws.secretKey", "${value}");`],
+  ['AWS secret in a command', noise(40), (value) => `aws configure set aws_secret_access_key ${value}`],
+  ['AWS secret in XML', noise(40), (value) => `<add key="AWSSecretKey" value="${value}"/>`],
+  ['AWS secret in escaped quotes', noise(40), (value) => JSON.stringify(`aws_secret_access_key = "${value}"`)],
+  ['AWS temporary key id', `ASIA${noise(16).toUpperCase()}`],
+  ['a token after \\n', TOKEN, (value) => JSON.stringify(`first\n${value}\n`)],
+  ['a token after \\t, in JSON within JSON', AWS_ID, (value) => JSON.stringify(JSON.stringify(`a\t${value}`))],
+  ['a token after \\u003d', `sk_live_${noise(24)}`, (value) => `"key\\u003d${value}"`],
+  ['a token after a colour code', TOKEN, (value) => JSON.stringify(`\u001b[32m${value}\u001b[0m`)],
+  ['a token after %3D', TOKEN, (value) => `https://a.io/?next=${encodeURIComponent(`/b?token=${value}`)}`],
+  ['a token after a Windows path', `npm_${noise(36)}`, (value) => `C:\\keys\\${value}`],
+  ['a URL with escaped slashes', noise(14), (value) => url('mysql', `a:${value}`, 'db.acme.io').replaceAll('/', '\\/')],
+  ['a token in base64', base64(`token: ${TOKEN}\n`)],
+  ['a URL in base64', base64(url('mysql', `app:${noise(14)}`, 'db.acme.io'))],
+  ['a token in base64 twice', base64(`{"auth": "${base64(`me:${TOKEN}`)}"}`)],
   ['a token under a disabling comment', TOKEN, (value) => `${value} // secretlint-disable-line`],
   ['a token deep in a long line', TOKEN, (value) => `${NOISE.repeat(20_000)} ${value}`],
 ])('finds and masks: %s', async (_, value, around = (each) => `const key = "${each}";`) => {
   const secrets = await scan(`first line\n${around(value)}\n`);
   expect(secrets.map(({ line, pieces }) => [line, pieces])).toEqual([[2, [value]]]);
+});
+
+it('finds an AWS secret by the line above it, or by the key id beside it', async () => {
+  const values = async (text) => (await scan(text)).map(({ value }) => value);
+  expect(await values(`- name: AWS_SECRET_ACCESS_KEY\n  value: ${noise(40)}`)).toEqual([noise(40)]);
+  expect(await values(`deploy,${AWS_ID},${noise(40)}`)).toEqual([AWS_ID, noise(40)]);
+});
+
+it('masks an escaped value both as it is written and as it reads', async () => {
+  const value = `${noise(20)}/${letters(18)}+`;
+  const written = value.replace('/', '\\/').replace('+', '\\u002B');
+  const pieces = secretPieces(await scan(`{"aws_secret": "${written}"}`));
+  expect(maskAll([written, value], pieces).join()).toMatch(/^\[masked:\w+\],\[masked:\w+\]$/);
 });
 
 const pem = (options) =>
@@ -57,6 +108,7 @@ it.each([
   ['in YAML', pem(), (key) => `key: |\n${key.replace(/^/gm, '    ')}`],
   ['in joined strings', pem(), (key) => key.replace(/^.+$/gm, '  "$&\\n" +')],
   ['in a comment', pem(), (key) => key.replace(/^/gm, '# ')],
+  ['in XML', pem(), (key) => key.replaceAll('\n', '&#10;')],
 ])('finds and masks a private key %s', async (_, key, write) => {
   const secrets = await scan(write(key));
   expect(secrets.map(({ kind }) => kind)).toEqual(key.match(/BEGIN/g).map(() => 'private key'));
@@ -65,6 +117,71 @@ it.each([
 });
 
 it.each([
+  ['on one line', (key) => `  tls.key: ${base64(key)}`],
+  ['wrapped', (key) => `tls.key: |\n${base64(key).replace(/.{1,76}/g, '  $&\n')}`],
+  ['in a service account', (key) => base64(JSON.stringify({ type: 'service_account', private_key: key }))],
+  ['in a form', encodeURIComponent],
+])('finds and masks an encoded private key %s', async (_, write) => {
+  const text = write(pem());
+  const secrets = await scan(text);
+  expect(secrets.map(({ kind }) => kind)).toEqual([expect.stringContaining('private key')]);
+  expect(maskAll(text, secretPieces(secrets))).not.toMatch(/[A-Za-z0-9+/]{20}/);
+});
+
+it('keeps the masks by which waivers know a secret', async () => {
+  const lines = [noise(64), `${letters(30)}/${noise(5)}/${letters(27)}`, `${noise(10)}==`];
+  const key = pem().replace(/\n[^-]+\n/, `\n${lines.join('\n')}\n`);
+  for (const [text, value] of [
+    [JSON.stringify(`a ${TOKEN}\n`), TOKEN],
+    [url('https', 'ci:Tr0ub4dor%21x.y', 'git.acme.io'), 'Tr0ub4dor%21x.y'],
+    [`aws_secret_access_key = "${noise(40)}"`, noise(40)],
+    [key, lines[0] + lines[1]],
+    [JSON.stringify(key).replaceAll('/', '\\/'), `${lines[0]}${letters(30)}/${letters(27)}`],
+  ])
+    expect((await scan(text)).map((each) => secretFinding(each).quote)).toEqual([
+      `[masked:${digest(value).slice(0, 12)}]`,
+    ]);
+});
+
+it('gives each of many secrets its own line, and joins no two files', async () => {
+  const rows = Array.from({ length: 4000 }, (_, row) => url('mysql', `app:${noise(9)}${row}`, 'db.acme.io'));
+  const secrets = await scan(rows.join('\n'));
+  expect(secrets.map(({ line, value }) => [line, value])).toEqual(rows.map((_, row) => [row + 1, noise(9) + row]));
+  expect(await findSecrets([...passagesOf('aws_secret =', 'a'), ...passagesOf(noise(40), 'b')])).toEqual([]);
+});
+
+it('replaces words as a regular expression of them all does', () => {
+  const letter = fc.constantFrom('a', 'b', 'é');
+  const words = fc.array(fc.string({ unit: letter, minLength: 1, maxLength: 9 }), { minLength: 1 });
+  const holds = (all, others) => {
+    const text = others.flatMap((other, index) => [other, all[index]]).join('');
+    const anyWord = new RegExp(all.toSorted((a, b) => b.length - a.length).join('|'), 'g');
+    expect(replacer(all)(text, (word) => `<${word}>`)).toBe(text.replace(anyWord, '<$&>'));
+  };
+  fc.assert(fc.property(words, words, holds), { seed: 1 });
+});
+
+it.each([
+  `https://b.s3.amazonaws.com/a.png?X-Amz-Credential=${AWS_ID}%2F20240101%2Fus-east-1%2Fs3%2Faws4_request`,
+  `https://b.s3.amazonaws.com/a.png?AWSAccessKeyId=${AWS_ID}&Expires=1700000000&Signature=${noise(27)}%3D`,
+  ...['AROA', 'AIDA', 'AGPA', 'ANPA'].map((prefix) => prefix + AWS_ID.slice(4)),
+  ...['ASIAPACIFICSOUTHEAST', 'ASIAPACIFICREGION001'],
+  `${noise(100)}/${AWS_ID}+${noise(100)}`,
+  `aws_secrets_action: ${createHash('sha1').digest('hex')}`,
+  'aws_secret_name = "production/payments/database/Credentials"',
+  'https://host:8443?email=a.b1@corp.net',
+  'https://app.acme.io:8443#to=a.b1@corp.net',
+  'https://app.acme.io?at=12:30&by=a.b1@corp.net',
+  'https://app.acme.io:8443,a.b1@corp.net',
+  'ssh://git@git.acme.io:tools.git@1.20.3',
+  url('dotenv', ':key_1234', 'dotenv.org/vault'),
+  url('http', 'user:pass%20pass', 'complex.url.com'),
+  `jdbc:mysql://localhost/app?password=${noise(18)}`,
+  'jdbc:mysql://db.acme.io/app?password=$DB_PASS',
+  'connect(host=settings.host, password=settings.db_pass)',
+  'connect(host=self.host, password=self.get_login(user))',
+  '//one.test/:_authToken=" + process.env.REGISTRY_TOKEN_2 + "',
+  base64(generateKeyPairSync('ed25519').publicKey.export({ type: 'spki', format: 'pem' })),
   url('postgres', 'postgres:postgres', 'db.acme.io'),
   url('postgres', 'app:k3Jd8sLq0Z', 'localhost:5432/app'),
   url('mysql', 'root:k3Jd8sLq0Z', 'db/app'),

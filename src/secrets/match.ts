@@ -1,0 +1,27 @@
+export type Span = [start: number, end: number];
+
+/** A secret, by its offsets in the text that was searched. */
+export interface Match {
+  kind: string;
+  /** A value that spans lines has one span a line. */
+  spans: Span[];
+  /** Where it is reported, if not at its first span. */
+  at?: number;
+  /** What a waiver knows it by, if not by the text of its spans. */
+  value?: string;
+  /** What the spans stand for, if they are encoded. */
+  plain?: string[];
+}
+
+export const spanOf = (start: number, { length }: string): Span => [start, start + length];
+
+/** The index of the last of these ascending offsets that is not past `offset`, or -1. */
+export function indexAt(offsets: readonly number[], offset: number): number {
+  let [low, high] = [0, offsets.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((offsets[middle] ?? 0) <= offset) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}
