@@ -13,8 +13,8 @@ export interface GitOptions {
   allow?: number[];
   /** For calls to a remote: no prompt is possible, and the call is ended after this long. */
   timeoutSeconds?: number;
-  /** Takes stdout piece by piece, in place of collecting it. */
-  onData?: (chunk: Buffer) => void;
+  /** Takes stdout piece by piece, in place of collecting it. If it answers `'enough'`, git is ended. */
+  onData?: (chunk: Buffer) => unknown;
 }
 
 export class GitError extends UserError {
@@ -56,7 +56,6 @@ export class Git {
     const kill = onExit(() => (isRemote ? killTree(child.pid) : child.kill()));
     const stdout: Buffer[] = [];
     let stderr = '';
-    child.stdout.on('data', onData ?? ((chunk) => stdout.push(chunk)));
     child.stderr.on('data', (chunk) => {
       stderr += chunk;
     });
@@ -69,6 +68,13 @@ export class Git {
           () => fail(new GitError(command, `no answer in ${timeoutSeconds} s`)),
           timeoutSeconds * 1000,
         );
+      child.stdout.on('data', (chunk) => {
+        if (!onData) stdout.push(chunk);
+        else if (onData(chunk) === 'enough') {
+          child.stdout.destroy();
+          done(Buffer.alloc(0));
+        }
+      });
       child.on('error', (error) => fail(errorCode(error) === 'ENOENT' ? gitNotFound() : error));
       child.on('close', (status, signal) => {
         if (status === 0 || allow.includes(status ?? -1)) done(Buffer.concat(stdout));

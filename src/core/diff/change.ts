@@ -18,6 +18,14 @@ export interface ChangedFile {
   newOid: string;
   binary: boolean;
   hunks: Hunk[];
+  /** The base's `.gitattributes` mark it as `linguist-generated`, under both of its names. */
+  generated?: boolean;
+  /** A note stands in the hunks for each long image, sound or font in base64. */
+  elided?: boolean;
+  /** How many lines change in nothing but their ending. The hunks do not show those as changed. */
+  lineEndings?: { toCrlf: number; toLf: number };
+  /** For a notebook: the changed lines of its code cells, without the JSON around them. */
+  code?: ChangedLine[];
 }
 
 export interface Commit {
@@ -38,6 +46,8 @@ export const shortOid = (oid: string): string => oid.slice(0, 7);
 
 export const pathsOf = (file: ChangedFile): string[] =>
   file.oldPath === file.path ? [file.path] : [file.path, file.oldPath];
+
+export const isNotebook = (path: string): boolean => /\.ipynb$/i.test(path);
 
 export function changedLines({ path, hunks }: ChangedFile): ChangedLine[] {
   const changed: ChangedLine[] = [];

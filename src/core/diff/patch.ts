@@ -1,11 +1,17 @@
 import { digest } from '../text/digest.ts';
+import { withCommas } from '../text/words.ts';
 import { type ChangedFile, type Hunk, inNewFile, inOldFile } from './change.ts';
 
 /** JSON quoting keeps a name with a line break from posing as part of the diff. */
 export const quotePath = (path: string): string =>
   /["\\\p{Cc}\u2028\u2029]/u.test(path) ? JSON.stringify(path) : path;
 
-function fileHeader({ path, oldPath, status, oldMode, newMode, binary }: ChangedFile): string[] {
+const endingsNote = (count: number | undefined, change: string): string[] =>
+  count
+    ? [`Line endings change from ${change} on ${withCommas(count)} of its lines, which are not shown as changed.`]
+    : [];
+
+function fileHeader({ path, oldPath, status, oldMode, newMode, binary, lineEndings }: ChangedFile): string[] {
   const [before, after] = [quotePath(`a/${oldPath}`), quotePath(`b/${path}`)];
   return [
     `diff --git ${before} ${after}`,
@@ -16,6 +22,8 @@ function fileHeader({ path, oldPath, status, oldMode, newMode, binary }: Changed
       : []),
     ...(status === 'renamed' ? [`rename from ${quotePath(oldPath)}`, `rename to ${quotePath(path)}`] : []),
     ...(binary ? ['The content is binary, and shown as text.'] : []),
+    ...endingsNote(lineEndings?.toCrlf, 'LF to CRLF'),
+    ...endingsNote(lineEndings?.toLf, 'CRLF to LF'),
     `--- ${status === 'added' ? '/dev/null' : before}`,
     `+++ ${status === 'deleted' ? '/dev/null' : after}`,
   ];
@@ -52,7 +60,7 @@ const LEAST_ROOM = 400;
 const bytesOf = (line: string) => Buffer.byteLength(line) + 1;
 const linesBytes = (lines: readonly string[]) => lines.reduce((sum, line) => sum + bytesOf(line), 0);
 const hunkBytes = ({ lines }: Hunk) => HUNK_HEADER_BYTES + linesBytes(lines);
-const fileBytes = (file: ChangedFile) =>
+const fileBytes = (file: ChangedFile): number =>
   file.hunks.reduce((sum, hunk) => sum + hunkBytes(hunk), linesBytes(fileHeader(file)));
 
 /**
