@@ -34,7 +34,6 @@ const main = await bundle('src/cli.ts', {
   define: { 'import.meta.url': 'moduleUrl' },
   // graceful-fs, which the lock library asks for, patches `fs` and `process` as it loads.
   alias: {
-    '@secretlint/profiler': './scripts/no-profiler.js',
     'graceful-fs': 'node:fs',
     // Its main file loads its parts in a way that no bundler can follow.
     'jsonc-parser': 'jsonc-parser/lib/esm/main.js',
