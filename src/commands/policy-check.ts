@@ -1,7 +1,8 @@
 import { policyWarnings, waitingCommands } from '../core/selection/dead-rules.ts';
 import { plural } from '../core/text/words.ts';
 import { type Problem, UserError } from '../core/user-error.ts';
-import { compilePolicy, type PolicyOptions } from '../policy/compile.ts';
+import { compileAll, type PolicyLocation } from '../policy/folders/all.ts';
+import { folderWarnings } from '../policy/folders/warnings.ts';
 import { replacedRoles } from '../policy/merge-reviewers.ts';
 import { toJson } from '../report/json.ts';
 import { problemJson, problemsText } from '../report/problems-text.ts';
@@ -23,21 +24,30 @@ export async function policyCheck(named: string | undefined, { json }: { json?: 
     plural(counts.rules, 'rule'),
     plural(counts.gate_rules, 'gate rule'),
     plural(counts.reviewers, 'reviewer'),
+    ...(counts.folders > 0 ? [plural(counts.folders, 'folder policy', 'folder policies')] : []),
     plural(warnings.length, 'warning'),
   ];
   say(...notices, { lead: '✓ ', text: `${label} is valid: ${summary.join(', ')}.`, paintLead: style.colors.green });
   return 0;
 }
 
-async function check(location: PolicyOptions) {
-  const { policy, layers, notices } = await compilePolicy(location);
+async function check(location: PolicyLocation) {
+  const whole = await compileAll(location);
+  const { policy, layers, notices, folderPolicies } = whole;
   const warnings = [
     ...policyWarnings(policy),
     ...replacedRoles(layers),
     ...(layers.at(-1)?.kind === 'config' ? waitingCommands(policy) : []),
+    ...folderWarnings(whole, folderPolicies),
   ];
-  const counts = { rules: policy.rules.length, gate_rules: policy.gate.length, reviewers: policy.reviewers.length };
-  return { label: layers.at(-1)?.label, counts, warnings, notices };
+  const parts = [policy, ...folderPolicies];
+  const counts = {
+    rules: parts.flatMap(({ rules }) => rules).length,
+    gate_rules: policy.gate.length,
+    reviewers: parts.flatMap(({ reviewers }) => reviewers).length,
+    folders: folderPolicies.length,
+  };
+  return { label: location.folderConfig ?? layers.at(-1)?.label, counts, warnings, notices };
 }
 
 const checkJson = (found: { errors?: Problem[]; warnings?: Problem[]; notices?: string[] }) => ({

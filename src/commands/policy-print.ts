@@ -1,5 +1,5 @@
-import { compilePolicy } from '../policy/compile.ts';
-import { printPolicy } from '../policy/tools/print.ts';
+import { compileAll } from '../policy/folders/all.ts';
+import { printFolder, printPolicy } from '../policy/tools/print.ts';
 import { toJson } from '../report/json.ts';
 import { pad, printable } from '../report/layout.ts';
 import { outputTo } from '../terminal/output.ts';
@@ -8,7 +8,8 @@ import { policyLocation } from './policy-location.ts';
 const ORIGIN_COLUMN = 60;
 
 export async function policyPrint(named: string | undefined, { json }: { json?: boolean }): Promise<number> {
-  const lines = printPolicy(await compilePolicy(await policyLocation(named)));
+  const whole = await compileAll(await policyLocation(named));
+  const lines = [...printPolicy(whole), ...whole.folderPolicies.flatMap(printFolder)];
   const { print, style } = outputTo(process.stdout);
   if (json) print([toJson({ schema_version: 1, lines })]);
   else

@@ -5,6 +5,7 @@ import { UserError } from '../core/user-error.ts';
 import { readRecentCommits } from '../git/range.ts';
 import { currentBranch } from '../git/remote.ts';
 import { checkOutPolicy, openSession, type Session } from '../pipeline/session.ts';
+import { withAllFolders } from '../policy/folders/all.ts';
 import { loadPolicy } from '../policy/load.ts';
 import { PACK_FILE } from '../policy/sources.ts';
 import { type Replayed, replay } from '../policy/tools/replay.ts';
@@ -23,12 +24,13 @@ export async function policyReplay(
     throw new UserError({ message: `"${count}" is not a number of commits.`, hint: 'Try `review policy replay 100`.' });
   const session = await openSession({});
   const { git } = session.repository;
-  const policies = [session.policy, ...(against === undefined ? [] : [await otherPolicy(session, against)])];
+  const policy = await withAllFolders(session, git);
+  const policies = [policy, ...(against === undefined ? [] : [await otherPolicy(session, against)])];
   const commits = await readRecentCommits(git, Number(count ?? last));
   const replayed: Replayed[] = [];
   for await (const each of replay(git, commits, policies, { branch: await currentBranch(git) })) replayed.push(each);
 
-  const report = replayReport(session.policy, replayed, against);
+  const report = replayReport(policy, replayed, against);
   const { print, say, style } = outputTo(process.stdout);
   if (json) print([toJson(report)]);
   else say(...replayRows(report, style));
@@ -37,9 +39,10 @@ export async function policyReplay(
 
 async function otherPolicy({ repository }: Session, against: string): Promise<Policy> {
   const isFile = [against, join(against, PACK_FILE)].some((path) => ifPresent(() => statSync(path).isFile()));
-  const location =
-    isFile || /^(review:|git\+|@[\w.-]+\/|\.{0,2}\/)|\.(ya?ml|json)$/.test(against)
-      ? await policyLocation(against)
-      : { root: await checkOutPolicy(repository, against), store: repository.store, untrustedTree: repository.root };
-  return (await loadPolicy({ ...location, isPast: true })).policy;
+  const isCommit = !isFile && !/^(review:|git\+|@[\w.-]+\/|\.{0,2}\/)|\.(ya?ml|json)$/.test(against);
+  const location = isCommit
+    ? { root: await checkOutPolicy(repository, against), store: repository.store, untrustedTree: repository.root }
+    : await policyLocation(against);
+  const loaded = await loadPolicy({ ...location, isPast: true });
+  return withAllFolders(loaded, repository.git, isCommit ? against : undefined);
 }

@@ -40,6 +40,8 @@ export interface Rule extends Partial<Record<Effect, string[]>> {
   id: string;
   when: When;
   flag?: string[];
+  /** The folder whose policy it is from. It sees only that folder's files, and its globs start there. */
+  folder?: string;
   because?: string;
   lock?: Lock;
   origin: Origin;
@@ -79,6 +81,8 @@ export interface Reviewer {
   /** `text` is set for a file that a pack ships; the others are read from the pushed commit. */
   context: { path: string; text?: string }[];
   files: string[];
+  /** The folder whose policy it is from, where `files` start. */
+  folder?: string;
   notPicked?: string;
   judgesMessages: boolean;
 }

@@ -6,6 +6,7 @@ import type { Policy } from '../core/policy.ts';
 import { type Problem, UserError, unlessUserError } from '../core/user-error.ts';
 import { CAT_CONFIGS, catSettings } from './cat-config.ts';
 import { findConfig } from './find-config.ts';
+import type { FolderScope } from './folders/load.ts';
 import { Inputs } from './inputs.ts';
 import { type Layer, loadStack, type Stack, type StackContext } from './layers.ts';
 import { mergeLayers } from './merge.ts';
@@ -32,6 +33,8 @@ export interface LoadedPolicy {
   /** The repository's own files that shape a review, from its root. */
   ownFiles: string[];
   notices: string[];
+  /** Set if folders may have policies of their own. `policyFor` adds those to `policy`. */
+  folders?: FolderScope;
 }
 
 export interface Compiled extends LoadedPolicy {
@@ -54,16 +57,18 @@ export async function compilePolicy(options: PolicyOptions): Promise<Compiled> {
   const config: Source = { kind: 'config', pack: label, label, path: join(root, label), home: root };
   const { layers, problems, pins, required } = await loadLayers(config, pinned, inputs, { ...options, root });
 
+  // Only a conflict with a required pack needs the policy as it would be without them.
   const mergeAlone = () =>
     unlessUserError(async () => {
       const alone = await loadLayers(config, pinned, inputs, { ...options, root, requiredPacks: [] });
       return mergeLayers(alone.layers, root, inputs);
     });
+  const hasRequired = required.size > 0;
   const merged = await settleConflicts({
     layers,
     required,
     merge: () => mergeLayers(layers, root, inputs),
-    ownProblems: async () => (required.size > 0 ? (await mergeAlone())?.problems : undefined),
+    ownProblems: async () => (hasRequired ? (await mergeAlone())?.problems : undefined),
   });
   // What the schema refused was left out of the merge, so a complaint that something is lacking may be only its echo.
   const isEcho = (problem: Problem) => problems.length > 0 && problem.aboutAbsence;
@@ -78,11 +83,14 @@ export async function compilePolicy(options: PolicyOptions): Promise<Compiled> {
   const policy: Policy = { ...merged.policy, verify, trust, shared: { claude, confirm, trust } };
   const isUsersOwn = !options.target && !options.untrustedTree && !options.isPast;
   const personal = isUsersOwn ? personalise(policy, layers, root, inputs) : { policy, origins: {}, notices: [] };
+  const globs = options.target ? [] : layers.flatMap(({ data }) => data.folders ?? []);
+  const namesAlone = hasRequired ? async () => (await mergeAlone())?.names : undefined;
   return {
     policy: personal.policy,
     waivers: parseWaivers(read(WAIVER_FILE)),
     ownFiles: [...new Set([...merged.ownFiles, LOCK_FILE, WAIVER_FILE, ...CAT_CONFIGS])],
     notices: [...notices, ...merged.notices, ...personal.notices],
+    folders: globs.length > 0 ? { root, globs, names: merged.names, namesAlone } : undefined,
     layers,
     configFile,
     otherOrigins: { ...Object.fromEntries(Object.keys(cat).map((key) => [key, catFile])), ...personal.origins },

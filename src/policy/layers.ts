@@ -77,7 +77,7 @@ function refuseCycle(source: Source, trail: Source[]): void {
   });
 }
 
-function readLayer(source: Source, inputs: Inputs, problems: Problem[]): Layer {
+export function readLayer(source: Source, inputs: Inputs, problems: Problem[]): Layer {
   const { data, at, problems: found } = validate(readDocument(source, inputs), policyFile);
   if (!data) throw new UserError(...found);
   problems.push(...found);

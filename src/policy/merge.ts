@@ -1,6 +1,5 @@
-import { mentionedReviewers, type Policy, type Settings } from '../core/policy.ts';
+import { mentionedReviewers, type Policy, type Rule, type Settings } from '../core/policy.ts';
 import { literalGlob, pathSetName } from '../core/selection/globs.ts';
-import type { LinesCondition } from '../core/selection/lines.ts';
 import type { Problem } from '../core/user-error.ts';
 import { isInside, relativePath } from '../system/files.ts';
 import type { Inputs } from './inputs.ts';
@@ -8,7 +7,7 @@ import type { Layer } from './layers.ts';
 import { enforceLocks } from './locks.ts';
 import { mergeReviewers } from './merge-reviewers.ts';
 import { mergeRules } from './merge-rules.ts';
-import { checkReferences } from './references.ts';
+import { checkReferences, type Known } from './references.ts';
 import { isShared } from './sources.ts';
 
 const DEFAULTS: Settings = {
@@ -30,6 +29,8 @@ export interface Merged {
   policy: Policy;
   /** The repository's own policy files, from its root. */
   ownFiles: string[];
+  /** What a rule may refer to. */
+  names: Known;
   problems: Problem[];
 }
 
@@ -47,25 +48,12 @@ export function mergeLayers(layers: readonly Layer[], root: string, inputs: Inpu
   const settings = layers.reduce(applySettings, DEFAULTS);
 
   const reviewerIds = reviewers.map(({ id }) => id);
-  const unresolved = checkReferences(layers, {
-    paths,
-    patterns,
-    reviewers: reviewerIds,
-    types: ['other', ...Object.values(settings.types)],
-  });
-  problems.push(...unresolved, ...enforceLocks(layers, merged, { paths, patterns }));
+  const names = { paths, patterns, reviewers: reviewerIds, types: ['other', ...Object.values(settings.types)] };
+  const unresolved = checkReferences(layers, names);
+  problems.push(...unresolved, ...enforceLocks(layers, merged, names));
 
-  const expand = (list: string[]): string[] =>
-    list.flatMap((item) =>
-      pathSetName(item) && unresolved.length === 0 ? expand(patterns[item.slice(1)] ?? []) : [item],
-    );
-  const expandLines = (lines?: LinesCondition) =>
-    lines && { ...lines, match: expand(lines.match), except: lines.except && expand(lines.except) };
-  const rules = merged.rules.map(({ rule }) => {
-    const when = { ...rule.when };
-    for (const key of ['lines', 'allLines'] as const) if (when[key]) when[key] = expandLines(when[key]);
-    return { ...rule, when };
-  });
+  // A set that contains itself would expand for ever.
+  const rules = merged.rules.map(({ rule }) => (unresolved.length > 0 ? rule : expandPatterns(rule, patterns)));
   const order = [...new Set([...rules.flatMap(mentionedReviewers), ...reviewerIds])];
   const policy: Policy = {
     ...settings,
@@ -77,7 +65,19 @@ export function mergeLayers(layers: readonly Layer[], root: string, inputs: Inpu
     rules,
     gate: merged.gate.map(({ rule }) => rule),
   };
-  return { policy, ownFiles, problems };
+  return { policy, ownFiles, names, problems };
+}
+
+/** The rule with each `$set` of patterns written out. */
+export function expandPatterns(rule: Rule, patterns: Known['patterns']): Rule {
+  const expand = (list: string[]): string[] =>
+    list.flatMap((item) => (pathSetName(item) ? expand(patterns[item.slice(1)] ?? []) : [item]));
+  const when = { ...rule.when };
+  for (const key of ['lines', 'allLines'] as const) {
+    const lines = when[key];
+    if (lines) when[key] = { ...lines, match: expand(lines.match), except: lines.except && expand(lines.except) };
+  }
+  return { ...rule, when };
 }
 
 function applySettings(settings: Settings, { data }: Layer): Settings {

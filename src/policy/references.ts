@@ -78,6 +78,7 @@ export function checkReferences(layers: readonly Layer[], known: Known): Problem
         each(['ignore', index, 'summaryFor'], entry.summaryFor, reviewer);
       }
     }
+    each(['folders'], data.folders, checkGlob);
     each(['allowCommands'], data.allowCommands, reviewer);
     for (const branch of typeof data.verify === 'object' ? Object.keys(data.verify) : [])
       report(['verify', branch], checkGlob(branch));

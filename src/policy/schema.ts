@@ -123,7 +123,7 @@ const LOCKABLE = ['verify', 'trust', 'confirm', 'claude', 'limits', 'plans', 'ty
 export const policyFile = keys({
   $schema: text,
   version: formatVersion.describe('The format of this file'),
-  extends: list(text).describe('review:<name>, a relative path, an npm package or git+<url>#<ref>'),
+  extends: list(text).describe('review:<name>, a relative path, an npm package or git+<url>#<ref>:<folder>'),
   verify: z
     .union([verify, z.record(text, verify)])
     .describe('How much is reviewed; a map sets it by destination branch'),
@@ -156,6 +156,7 @@ export const policyFile = keys({
   gate: list(gateRule).describe('The strictest matching rule wins'),
   disable: list(text).describe('Ids of inherited rules, gate rules or ignore rules'),
   locked: list(anyCase(LOCKABLE)).describe('Settings that no other policy may change'),
+  folders: list(text).describe('Globs for the folders whose own .reviewrc.yaml may add reviewers and rules'),
   allowCommands: reviewerIds.describe('Command reviewers from npm or git packs that may run'),
   tests: z.array(testCase),
 }).partial();

@@ -2,7 +2,7 @@ import type { Edit } from '../edits/edit.ts';
 import type { Policy, When } from '../policy.ts';
 import { phraseFinder } from '../text/words.ts';
 import type { Facts, Passage } from './facts.ts';
-import { branchMatcher, pathMatcher } from './globs.ts';
+import { branchMatcher, folderMatcher } from './globs.ts';
 import { checkAllLines, findLine, type LineMatch, type LinesCondition } from './lines.ts';
 
 export type Evidence =
@@ -45,7 +45,8 @@ const CONDITIONS = [
 
 export type Evaluator = (when: When) => Evaluation;
 
-export function evaluator(facts: Facts, sets: Policy['paths']): Evaluator {
+/** Globs start at `folder`, if one is given. */
+export function evaluator(facts: Facts, sets: Policy['paths'], folder?: string): Evaluator {
   const matchesByGlobs = new Map<string, Map<string, string>>();
 
   /** The changed paths that match, each with its glob. Many rules share one list, so it is matched once. */
@@ -53,7 +54,7 @@ export function evaluator(facts: Facts, sets: Policy['paths']): Evaluator {
     const key = globs.join('\n');
     const known = matchesByGlobs.get(key);
     if (known) return known;
-    const match = pathMatcher(globs, sets);
+    const match = folderMatcher(folder, globs, sets);
     const matches = new Map<string, string>();
     for (const path of facts.paths) {
       const glob = match(path);

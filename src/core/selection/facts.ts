@@ -1,6 +1,7 @@
 import { type ChangedFile, type ChangedLine, type Commit, changedLines, pathsOf, shortOid } from '../diff/change.ts';
 import type { Edit } from '../edits/edit.ts';
 import { phraseFinder, proseWords } from '../text/words.ts';
+import { isInFolder } from './globs.ts';
 
 export interface Plan {
   path: string;
@@ -104,6 +105,14 @@ export function deriveFacts(sources: FactSources, typeNames: Readonly<Record<str
       ),
     ].map(({ reviewer, source }) => ({ reviewer: reviewer.toLowerCase(), source })),
   };
+}
+
+/** The facts as a folder's rules see them, or nothing if the change does not touch the folder. */
+export function factsInFolder(facts: Facts, folder: string): Facts | undefined {
+  const paths = facts.paths.filter((path) => isInFolder(folder, path));
+  if (paths.length === 0) return undefined;
+  const lines = facts.lines.filter(({ path }) => isInFolder(folder, path));
+  return { ...facts, paths, lines, fileCount: Math.min(paths.length, facts.fileCount) };
 }
 
 /** Emoji, `:bug:`, `[anything]`, `(ABC-123)`, `ABC-123:` or `#123` before a conventional prefix. */

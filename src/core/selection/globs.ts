@@ -31,6 +31,19 @@ export function pathMatcher(patterns: readonly string[], sets: PathSets = {}): M
   });
 }
 
+export const isInFolder = (folder: string | undefined, path: string): boolean =>
+  folder === undefined || path.startsWith(`${folder}/`);
+
+/** Matches only inside `folder`, where the patterns start. A `$set` is the root's, so it still starts at the root. */
+export function folderMatcher(folder: string | undefined, patterns: readonly string[], sets: PathSets): Matcher {
+  if (folder === undefined) return pathMatcher(patterns, sets);
+  const match = listMatcher(patterns, (pattern) => {
+    const matchOne = pathMatcher([pattern], sets);
+    return pathSetName(pattern) ? matchOne : (path) => matchOne(path.slice(folder.length + 1));
+  });
+  return (path) => (isInFolder(folder, path) ? match(path) : undefined);
+}
+
 /** Branch names match whole: `main` is not `team/main`. */
 export function branchMatcher(patterns: readonly string[]): Matcher {
   return listMatcher(patterns, (pattern) => {

@@ -1,12 +1,13 @@
+import { memoize } from '../memoize.ts';
 import { type Effect, mentionedReviewers, type Policy, type Rule, readsCode } from '../policy.ts';
 import { type Evidence, evaluator, type Miss } from './conditions.ts';
-import type { Facts } from './facts.ts';
+import { type Facts, factsInFolder } from './facts.ts';
 
 export const FORCED = 'forced';
 
 export interface Step {
   /** Forcing comes from the change itself, so it has no origin in a policy. */
-  rule: Pick<Rule, 'id' | 'when' | 'because' | 'lock'> & Partial<Pick<Rule, 'origin'>>;
+  rule: Pick<Rule, 'id' | 'when' | 'because' | 'lock' | 'folder'> & Partial<Pick<Rule, 'origin'>>;
   effect: Effect;
   evidence: Evidence[];
 }
@@ -40,11 +41,16 @@ export interface SelectOptions {
 }
 
 export function select(policy: Policy, facts: Facts, { mode = 'review', onRule }: SelectOptions = {}): Selection {
-  const evaluate = evaluator(facts, policy.paths);
+  const atRoot = evaluator(facts, policy.paths);
+  const inFolder = memoize((folder) => {
+    const seen = factsInFolder(facts, folder);
+    return seen && evaluator(seen, policy.paths, folder);
+  });
   const matched: Selection['matched'] = [];
   const unmatched: Selection['unmatched'] = [];
   for (const rule of policy.rules) {
-    if (mode === 'research' && readsCode(rule.when)) continue;
+    const evaluate = rule.folder ? inFolder(rule.folder) : atRoot;
+    if (!evaluate || (mode === 'research' && readsCode(rule.when))) continue;
     onRule?.(rule);
     const result = evaluate(rule.when);
     if (result.matched) matched.push({ rule, evidence: result.evidence });

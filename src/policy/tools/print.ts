@@ -2,6 +2,7 @@ import { stringify } from 'yaml';
 import { describeOrigin, type GateRule, type Origin, type Rule } from '../../core/policy.ts';
 import type { Compiled } from '../compile.ts';
 import { listDefinitions } from '../definitions.ts';
+import type { LoadedFolder } from '../folders/load.ts';
 import { mergeSets } from '../merge.ts';
 
 const ROLE_KEYS = ['prompt', 'focus', 'command'];
@@ -22,6 +23,8 @@ export interface PrintedLine {
   origin?: string;
 }
 
+const block = (title: string, lines: PrintedLine[]) => (lines.length > 0 ? [{ text: `${title}:` }, ...lines] : []);
+
 /** The merged policy as YAML, each value on one line and with the place that set it. */
 export function printPolicy({ policy, layers, otherOrigins }: Compiled): PrintedLine[] {
   const definitions = listDefinitions(layers);
@@ -33,7 +36,6 @@ export function printPolicy({ policy, layers, otherOrigins }: Compiled): Printed
     text: `${indent}${oneLine(key)}: ${oneLine(value)}`,
     origin,
   });
-  const block = (title: string, lines: PrintedLine[]) => (lines.length > 0 ? [{ text: `${title}:` }, ...lines] : []);
   const map = (title: string, values: object) =>
     block(
       title,
@@ -83,11 +85,14 @@ export function printPolicy({ policy, layers, otherOrigins }: Compiled): Printed
     return block('verify', lines);
   }
 
-  const listed = (key: 'locked' | 'allowCommands') =>
+  const listed = (key: 'locked' | 'allowCommands' | 'folders') =>
     block(
       key,
       layers.flatMap(({ data, at }) =>
-        (data[key] ?? []).map((item, index) => ({ text: `  - ${item}`, origin: describeOrigin(at([key, index])) })),
+        (data[key] ?? []).map((item, index) => ({
+          text: `  - ${oneLine(item)}`,
+          origin: describeOrigin(at([key, index])),
+        })),
       ),
     );
 
@@ -98,6 +103,7 @@ export function printPolicy({ policy, layers, otherOrigins }: Compiled): Printed
     line('', 'confirm', policy.confirm, originOf('confirm')),
     ...listed('locked'),
     ...listed('allowCommands'),
+    ...listed('folders'),
     ...(['claude', 'limits', 'plans', 'types'] as const).flatMap((key) => map(key, policy[key])),
     ...map('paths', paths),
     ...map('patterns', mergeSets(layers, 'patterns')),
@@ -119,6 +125,22 @@ export function printPolicy({ policy, layers, otherOrigins }: Compiled): Printed
         kind,
         policy[kind].flatMap((rule) => ruleLines(kind, rule)),
       ),
+    ),
+  ];
+}
+
+/** A folder's policy as a YAML document of its own, since its globs start at that folder. */
+export function printFolder({ layer: { data, at, label } }: LoadedFolder): PrintedLine[] {
+  const placed = (text: string, ...keys: PropertyKey[]) => ({ text, origin: describeOrigin(at(keys, 'key')) });
+  return [
+    { text: '---', origin: label },
+    ...block(
+      'reviewers',
+      Object.entries(data.reviewers ?? {}).map(([id, each]) => placed(`  ${id}: ${oneLine(each)}`, 'reviewers', id)),
+    ),
+    ...block(
+      'rules',
+      (data.rules ?? []).map((rule, index) => placed(`  - ${oneLine(rule)}`, 'rules', index)),
     ),
   ];
 }

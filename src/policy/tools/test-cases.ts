@@ -1,5 +1,6 @@
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, posix } from 'node:path';
 import type { Origin } from '../../core/policy.ts';
+import { isInFolder } from '../../core/selection/globs.ts';
 import { decodeDocument } from '../../system/encoding.ts';
 import { listFolder, readIfPresent } from '../../system/files.ts';
 import type { Layer } from '../layers.ts';
@@ -39,4 +40,21 @@ function testFilesOf({ path }: Layer, layers: readonly Layer[]): string[] {
   const policies = [...inFolder, ...names.filter((name) => /\.ya?ml$/i.test(name) && !TEST_FILE.test(name))];
   const ownerOf = (name: string) => policies.find((policy) => stem(policy) === stem(name)) ?? main;
   return names.filter((name) => TEST_FILE.test(name) && ownerOf(name) === basename(path));
+}
+
+export const pathsOfCase = ({ given }: TestCase): string[] => [
+  ...(given.files ?? []),
+  ...Object.keys({ ...given.added, ...given.removed }),
+];
+
+/** In a folder's case a path starts at the folder, unless it begins with `/` or with the folder's own path. */
+export function fromRoot(test: PlacedCase, folder: string): PlacedCase {
+  const full = (path: string) => (isInFolder(folder, path) ? path : posix.resolve('/', folder, path).slice(1));
+  const byFullPath = (lines?: Record<string, string[]>) =>
+    lines && Object.fromEntries(Object.entries(lines).map(([path, texts]) => [full(path), texts]));
+  const { files, added, removed } = test.given;
+  return {
+    ...test,
+    given: { ...test.given, files: files?.map(full), added: byFullPath(added), removed: byFullPath(removed) },
+  };
 }

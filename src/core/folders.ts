@@ -1,0 +1,55 @@
+import type { Policy, Reviewer, Rule } from './policy.ts';
+import { literalGlob, pathMatcher } from './selection/globs.ts';
+
+/** All that the policy of a folder can say. Nothing here replaces or removes anything, so it can only tighten. */
+export interface FolderPolicy {
+  folder: string;
+  rules: Rule[];
+  reviewers: Reviewer[];
+  /** Its config, prompts and scripts, from the root of the repository. */
+  ownFiles: string[];
+}
+
+/** The folders that hold any of the paths and that the globs name, parents first. */
+export function foldersAbove(paths: readonly string[], globs: readonly string[]): string[] {
+  const folders = new Set<string>();
+  for (const path of paths)
+    for (let end = path.indexOf('/'); end >= 0; end = path.indexOf('/', end + 1)) folders.add(path.slice(0, end));
+  const match = pathMatcher(globs.map((glob) => glob.replace(/(?<=.)\/$/, '')));
+  return [...folders].filter((folder) => match(folder)).sort();
+}
+
+/** The folders' rules go last, where no `exclude`, `only` or `skip` can undo them. */
+export function withFolders(policy: Policy, folders: readonly FolderPolicy[]): Policy {
+  const taken = new Set(policy.reviewers.map(({ id }) => id));
+  const added = folders.map((folder) => withFreeNames(folder, taken));
+  const ownFiles = added.flatMap((folder) => folder.ownFiles.map(literalGlob));
+  return {
+    ...policy,
+    paths: { ...policy.paths, 'policy-files': [...(policy.paths['policy-files'] ?? []), ...ownFiles] },
+    reviewers: [...policy.reviewers, ...added.flatMap(({ reviewers }) => reviewers)],
+    rules: [...policy.rules, ...added.flatMap(({ rules }) => rules)],
+  };
+}
+
+/** Two teams may choose one name for their reviewers. When a change touches both, the later folder's gets a suffix. */
+function withFreeNames(policy: FolderPolicy, taken: Set<string>): FolderPolicy {
+  const suffix = `-${policy.folder.toLowerCase().replace(/\W+/g, '-')}`;
+  const names = new Map<string, string>();
+  for (const { id } of policy.reviewers) {
+    let name = id;
+    while (taken.has(name)) name += suffix;
+    taken.add(name);
+    names.set(id, name);
+  }
+  const rename = (id: string) => names.get(id) ?? id;
+  return {
+    ...policy,
+    reviewers: policy.reviewers.map((reviewer) => ({ ...reviewer, id: rename(reviewer.id) })),
+    rules: policy.rules.map((rule) => ({
+      ...rule,
+      include: rule.include?.map(rename),
+      require: rule.require?.map(rename),
+    })),
+  };
+}

@@ -1,0 +1,36 @@
+import { posix } from 'node:path';
+import { withFolders } from '../../core/folders.ts';
+import type { Policy } from '../../core/policy.ts';
+import { unlessUserError } from '../../core/user-error.ts';
+import { type Git, openRepository } from '../../git/repository.ts';
+import { type Compiled, compilePolicy, type LoadedPolicy, type PolicyOptions } from '../compile.ts';
+import { FOLDER_CONFIGS, type LoadedFolder, loadFolders } from './load.ts';
+
+export interface PolicyLocation extends PolicyOptions {
+  /** The config of one folder, from the root, when the others are not wanted. */
+  folderConfig?: string;
+}
+
+/** The root policy and that of every folder, for the commands that work on a whole policy. */
+export async function compileAll(location: PolicyLocation): Promise<Compiled & { folderPolicies: LoadedFolder[] }> {
+  const { root, env, folderConfig } = location;
+  const compiled = await compilePolicy(location);
+  const repository = compiled.folders && (await unlessUserError(() => openRepository(root, env)));
+  const configs = folderConfig ? [folderConfig] : repository ? await listConfigs(repository.git) : [];
+  return { ...compiled, folderPolicies: await loadFolders(compiled, configs, env) };
+}
+
+/** One policy for any change. `commit` is where `loaded` was read, unless that is the working tree. */
+export async function withAllFolders(loaded: LoadedPolicy, git: Git, commit?: string): Promise<Policy> {
+  const configs = loaded.folders ? await listConfigs(git, commit) : [];
+  return withFolders(loaded.policy, await loadFolders(loaded, configs));
+}
+
+async function listConfigs(git: Git, commit?: string): Promise<string[]> {
+  const listing = await git.text(
+    commit
+      ? ['ls-tree', '-r', '-z', '--name-only', '--end-of-options', commit]
+      : ['ls-files', '-z', '--cached', '--others', '--exclude-standard'],
+  );
+  return listing.split('\0').filter((path) => FOLDER_CONFIGS.includes(posix.basename(path)));
+}
