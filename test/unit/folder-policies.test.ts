@@ -23,7 +23,7 @@ async function picked(files, change, options) {
 test.for([
   [['services/*'], ['services/pay']],
   [['services/*/'], ['services/pay']],
-  [['services/**'], ['services/pay', 'services/pay/db']],
+  [['services/**'], ['services', 'services/pay', 'services/pay/db']],
   [['services/*', '!services/pay'], []],
   [['libs/*'], []],
 ])('the folders of services/pay/db/a.sql under %j', ([globs, folders]) => {
