@@ -60,7 +60,7 @@ export async function findEdits(changes: ChangedFile[][], sets: Policy['paths'],
 
   return states.map(({ files, found, isCode }) => {
     if (isCode) return 'code';
-    const versions = found.flatMap((each) => each.versions ?? []);
+    const versions = found.flatMap((each) => each.versions ?? []).filter((version) => version.includes('.'));
     const inLockFiles = files.filter(isLockFile).map((file) => lockFileEdit(file, versions));
     return mostTelling([...found.map(({ edit }) => edit), ...inLockFiles]);
   });

@@ -28,6 +28,7 @@ describe('comments', () => {
     ['a.ts', '// «a|b»\r\ngo();\r'],
     ['a.tsx', "const a = <p>It's {b}<br /></p>;\n// «a|b»"],
     ['a.py', 'def f():\n    """Sum.\n\n    «Teh|The» rest.\n\n    >>> f()\n    1\n    """\n    return f"{a["b"]}"'],
+    ['a.py', 'r"""«Teh|The» \\d."""'],
     ['a.py', 'if a:\n«|# Why\n»    b()'],
     ['a.go', 'var a = `\\`\n// «A|B» is it.\nfunc B() {}'],
     ['a.rs', "/// «A|B»\n/// ```\n/// f();\n/// ```\nfn f<'a>(c: &'a str) { '\"'; }"],
@@ -75,6 +76,8 @@ describe('comments', () => {
       ['a.php', '<?php\n/**\n * @IsGranted("«ADMIN|USER»")\n */'],
       ['a.sql', '-- +goose «Up|Down»\nDROP TABLE a;'],
       ['a.sql', 'SELECT /*+ «A|B» */ 1;'],
+      ['a.sql', '/*!50000 «A|B» */;'],
+      ['a.rs', '/*!\n```\n«a|b»();\n```\n*/'],
       ['a.yaml', '«|# checkov:skip=CKV_1\n»a: 1'],
       ['Dockerfile', '# syntax=«a|b»\nFROM a'],
     ]));
@@ -149,6 +152,8 @@ describe('spacing', () => {
   counts('code', [
     ['a.py', 'if a:\n    b()\n«    |»c()'],
     ['a.py', 'if a:\n    b()\n«    |\t»c()'],
+    ['a.py', 'def f():\n«    |  »"""A."""\n    b()'],
+    ['a.py', 'def f():\n«    """A."""\n|»b()'],
     ['a.py', 'a = (b«|,\n»)'],
     ['a.py', 'return«| » «|\n»a'],
     ['a.js', 'return« |\n  »a;'],
@@ -188,6 +193,7 @@ describe('manifests', () => {
     ['lib/version.rb', "VERSION = '«1.0.0|1.1.0»'"],
     ['version.go', 'const Version = "«v1.0.0|v1.1.0»"'],
     ['setup.py', 'setup(\n    version="«1.0|1.1»",\n)'],
+    ['__version__.py', '__version__ = "«1.0|1.1»"\n__build__ = 0x«0100|0101»'],
     ['VERSION', '«1.0.0|1.1.0»'],
   ]);
   counts('dependencies', [

@@ -1,7 +1,7 @@
 /** Comments that a compiler, a linter, a bundler or a framework acts on. A false match only costs a fuller review. */
 const DIRECTIVES = [
-  // A mark straight after the opening: #!, //#, /*!, /*+, /// <reference, // +build, #$ -q, -- !Ups, # -*-
-  /^(?:#!|\/\/[#@=]|\/\*[!+#@]|\/\/\/\s*<(?:reference|amd)|(?:\/\/|#|--)\s*(?:[+$][\w-]|![A-Z]|-\*-)|#\$|#(?:SBATCH|PBS|cloud-config))/,
+  // A mark straight after the opening: #!, //#, /*+, /// <reference, // +build, #$ -q, -- !Ups, # -*-
+  /^(?:#!|\/\/[#@=]|\/\*[+#@]|\/\/\/\s*<(?:reference|amd)|(?:\/\/|#|--)\s*(?:[+$][\w-]|![A-Z]|-\*-)|#\$|#(?:SBATCH|PBS|cloud-config))/,
   // tool:setting, as in //go:build, # rubocop:disable and -- migrate:up
   /^[/*#\s-]+[a-z][\w-]*:[A-Za-z]|^\/\/(?:export|extern|line|sys)\b/,
   // name: value, for the names that tools read

@@ -14,7 +14,7 @@ const NUMBER = String.raw`v?\d+(?:\.\d+)+[\w.+-]*`;
 const QUOTED = String.raw`(?:'[^'#\n]*'|"[^"#$\n]*")`;
 
 const expression = (source: string) => new RegExp(source, 'gm');
-const versionAfter = (prefix: string) => expression(`(?<=${prefix})${NUMBER}`);
+const versionAfter = (prefix: string) => expression(`(?=v?\\d)(?<=${prefix})${NUMBER}`);
 const versionAt = (keys: string) => versionAfter(`^(?:${keys})="`);
 /** A table from names to versions or to tables of their own. */
 const tableAt = (keys: string) => expression(String.raw`^(?:${keys})(?:=\{\}|/(?<name>"[^"]*"|[^/=]+).*)\n`);
@@ -101,8 +101,10 @@ const MANIFESTS: [RegExp, Manifest][] = [
   [
     /^pom\.xml$/,
     {
-      // The project's own is the one that is indented once.
-      version: versionAfter(String.raw`^(?: {2}| {4}|\t)<version>(?<!<parent>(?:(?!</parent>)[^]){0,500})`),
+      // The project's own is the one that is indented once. A release also sets the tag and the time.
+      version: expression(
+        String.raw`^(?: {2}| {4}|\t)<version>(?<!<parent>(?:(?!</parent>)[^]){0,500})${NUMBER}|<tag>[\w.-]+|outputTimestamp>[\w:-]+`,
+      ),
       dependencies: [
         /[ \t]*<dependency>\s*<groupId>(?<name>[^<]+<\/groupId>\s*<artifactId>[^<]+)<\/artifactId>(?:\s*<(version|scope|type|optional)>[^<]*<\/\2>)*\s*<\/dependency>\n/g,
         versionAfter(String.raw`</artifactId>\s{0,40}<version>|<[\w.-]{1,60}[.-]version>`),
@@ -129,7 +131,11 @@ const MANIFESTS: [RegExp, Manifest][] = [
   [/^VERSION$/, { version: versionAfter('^') }],
   [
     /^_*version_*\.\w+$/i,
-    { version: versionAfter(String.raw`(?:\b|__)(?:VERSION|[vV]ersion)(?:__)?(?:: [\w&]+| string)? *= *['"]`) },
+    {
+      version: expression(
+        String.raw`(?<=(?:\b|__)(?:VERSION|[vV]ersion)(?:__)?(?:: [\w&]+| string)? *= *['"])${NUMBER}|(?<=(?:MAJOR|MINOR|PATCH|TINY|__build__) +(?:= )?)\d\w*$`,
+      ),
+    },
   ],
   [/\.py$/, { version: versionAfter(`^__version__(?:: str)? = ['"]`) }],
 ];

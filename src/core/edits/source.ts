@@ -12,7 +12,7 @@ export function sourceEdit({ before, after }: Texts, syntax: Syntax): Edit {
 }
 
 /** A line that looks like a statement, and holds no comment or version number. */
-const STATEMENT = /^(?!.*version)[+-]\s*\w[^#/]*(?:[;{]|\):| = [^#/]*)$/i;
+const STATEMENT = /^(?!.*(?:version|build|major|minor|patch))[+-]\s*\w[^#/]*(?:[;{]|\):| = [^#/]*)$/i;
 const SAMPLED_STATEMENTS = 10;
 
 /** Most changes show in the diff alone that they are code, which saves reading the whole file. */
@@ -37,7 +37,7 @@ function split(text: string, syntax: Syntax): { code: string; comments: string }
   for (const [index, token] of tokens.entries()) {
     gap += token.gap;
     const isComment = token.kind === 'comment' || (brackets === 0 && isDocstring(tokens, index, syntax));
-    const kept = isComment ? directivesIn(token.text) : token.text;
+    const kept = isComment ? meaningOfComment(token, tokens[index + 1]) : token.text;
     if (isComment) comments.push(withoutSpaces(token.text));
     if (kept === '' || isTrailingComma(tokens, index, syntax)) {
       if (isComment) gap += token.text.includes('\n') ? '\n' : ' ';
@@ -52,13 +52,21 @@ function split(text: string, syntax: Syntax): { code: string; comments: string }
   return { code: code.join('\0'), comments: comments.join('') };
 }
 
+/** A docstring is a statement too, so its place counts unless it is indented like the next line. */
+function meaningOfComment({ kind, text, gap }: Token, next: Token | undefined): string {
+  const holdsPlace = kind === 'literal' && indentationIn(gap) !== indentationIn(next?.gap ?? '');
+  return directivesIn(text) || (holdsPlace ? 'docstring' : '');
+}
+
+const indentationIn = (gap: string) => gap.slice(gap.lastIndexOf('\n') + 1);
+
 /** A long string that is a statement of its own does nothing. */
 function isDocstring(tokens: Token[], index: number, { has }: Syntax): boolean {
   if (!has?.includes('docstrings')) return false;
   const [before, token, after] = [tokens[index - 1], tokens[index], tokens[index + 1]];
   const startsLine = !before || (token?.gap.includes('\n') === true && before.text !== '\\');
   const endsLine = !after || after.gap.includes('\n');
-  return startsLine && endsLine && /^("""|''')[\s\S]*\1$/.test(token?.text ?? '');
+  return startsLine && endsLine && /^r?("""|''')[\s\S]*\1$/.test(token?.text ?? '');
 }
 
 function isTrailingComma(tokens: Token[], index: number, { has }: Syntax): boolean {
@@ -77,11 +85,11 @@ const OPERATOR = /^[^\w()[\]{},;]/;
 function meaningOf(gap: string, previous: Token | undefined, token: Token, brackets: number, syntax: Syntax): string {
   const { spacing } = syntax;
   const lines = gap.split('\n');
-  const indentation = spacing === 'indentation' ? lines.at(-1) : '';
+  const indentation = spacing === 'indentation' ? indentationIn(gap) : '';
   // A directive acts on its own line or the next, and a shebang only on the first.
   const isFirstDirective = !previous && (token.kind === 'comment' || token.text.startsWith('#!'));
   if (isFirstDirective || previous?.kind === 'comment') return `${lines.length}${indentation}`;
-  if (!previous) return indentation ?? '';
+  if (!previous) return indentation;
   if (lines.length > 1 && endsStatement(previous, token, brackets, syntax)) return `\n${indentation}`;
   const isWord = ({ kind }: Token) => kind !== 'symbol';
   const wouldJoin = [isWord, (each: Token) => !isWord(each) && OPERATOR.test(each.text)].some(

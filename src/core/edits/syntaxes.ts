@@ -61,7 +61,7 @@ const SYNTAXES: [RegExp, Syntax][] = [
     {
       comment: HASH,
       // A script's inline metadata names its dependencies.
-      literals: [TRIPLE, DOUBLE, SINGLE, /# \/\/\/ \w+(?:\n#.*)+/y],
+      literals: [TRIPLE, /r("""|''')(?:\\[\s\S]|[^\\])*?\1/y, DOUBLE, SINGLE, /# \/\/\/ \w+(?:\n#.*)+/y],
       templates: ['"""', "'''", '"', "'"].map((quote) =>
         template(`(?:[fFt][rR]?|[rR][fFt])${quote}`, quote, '\\{', '\\{\\{'),
       ),
@@ -87,7 +87,12 @@ const SYNTAXES: [RegExp, Syntax][] = [
     {
       comment: NESTING_SLASHES,
       // An example in a doc comment is a test.
-      literals: [/[bc]?r(#*)"[\s\S]*?"\1/y, LONG_DOUBLE, /'(?:\\.[^']*|[^'\\])'|'\w+/uy, /\/\/[/!] *```[\s\S]*?```/y],
+      literals: [
+        /[bc]?r(#*)"[\s\S]*?"\1/y,
+        LONG_DOUBLE,
+        /'(?:\\.[^']*|[^'\\])'|'\w+/uy,
+        /\/\/[/!] *```[\s\S]*?```|\/\*[*!](?:(?!\*\/)[\s\S])*?```[\s\S]*?\*\//y,
+      ],
       spacing: 'free',
     },
   ],
@@ -192,7 +197,7 @@ const SYNTAXES: [RegExp, Syntax][] = [
     {
       comment: /--(?!\S).*|\/\*(?:(?!\/\*)[\s\S])*?\*\//y,
       // Databases disagree on a backslash in a string.
-      literals: [/'[^'\\]*'|"[^"\\]*"|(\$\w*\$)[\s\S]*?\1|(?:--\S|#).*/y, BACKTICKS],
+      literals: [/'[^'\\]*'|"[^"\\]*"|(\$\w*\$)[\s\S]*?\1|(?:--\S|#).*|\/\*M?![\s\S]*?\*\//y, BACKTICKS],
       unclear: /FROM stdin/iy,
       spacing: 'free',
     },
