@@ -9,13 +9,13 @@ import { findHookLocation } from '../hooks/location.ts';
 import { teammatesGetNoHook } from '../hooks/prepare-script.ts';
 import { recordNodeAndClaude, withRecordedPrograms } from '../hooks/programs.ts';
 import { hookNeedsNodeOnPath, hookWarnings } from '../hooks/warnings.ts';
+import { fromEnvironment } from '../pipeline/request.ts';
 import { loadPolicy } from '../policy/load.ts';
 import { toJson } from '../report/json.ts';
 import { CAUSE_TEXTS } from '../report/missing.ts';
 import { problemJson, problemsText } from '../report/problems-text.ts';
 import { findClaude, isOlder, MINIMUM_VERSION, runBriefly } from '../reviewers/backends/claude-executable.ts';
 import { outputTo } from '../terminal/output.ts';
-import { withEnvironment } from './environment.ts';
 
 /** For `merge-tree --write-tree` and `cat-file -z`. */
 const MINIMUM_GIT = '2.38.0';
@@ -35,7 +35,7 @@ const isNeverReviewed = (policy: Policy) =>
 
 /** These are meant for one push. Exported, they hold for all of them. */
 function switchesLeftOn(): Problem[] {
-  const { offline, override } = withEnvironment({ offline: false, override: '' });
+  const { offline, override } = fromEnvironment(process.env);
   return [
     ...(offline ? [{ message: 'REVIEW_OFFLINE is set, so no reviewer is asked.', hint: 'Unset it.' }] : []),
     ...(override ? [{ message: 'REVIEW_OVERRIDE is set, so rejections are overridden.', hint: 'Unset it.' }] : []),
@@ -74,14 +74,14 @@ const CHECKS: Record<string, (repository: Repository, warnings: Problem[]) => Pr
     if (problems.length > 0) throw new UserError(...problems);
     return 'live';
   },
-  async claude({ store }) {
+  async claude(repository) {
     const problem = ({ cause, detail }: Failure): Problem => ({
       message: `${CAUSE_TEXTS[cause].what}: ${detail}.`,
       hint: CAUSE_TEXTS[cause].remedy,
     });
-    const claude = await findClaude(store);
+    const claude = await findClaude(repository);
     if ('failure' in claude) throw new UserError(problem(claude.failure));
-    const status = await runBriefly(claude.path, ['auth', 'status']);
+    const status = await runBriefly(claude.path, ['auth', 'status'], repository.env);
     if (!status.succeeded || /"loggedIn":\s*false/.test(status.stdout))
       throw new UserError(problem({ cause: 'login', detail: '`claude auth status` says so' }));
     return `${claude.version ?? `of unknown version (${MINIMUM_VERSION} or later is needed)`}, logged in`;

@@ -5,33 +5,35 @@ import { readDiff } from '../git/diff.ts';
 import { peelToCommits } from '../git/objects.ts';
 import { currentBranch } from '../git/remote.ts';
 import { workingTree } from '../git/repository.ts';
+import { type Context, openContext } from '../pipeline/context.ts';
 import { applyFix, hasFix } from '../pipeline/fix/apply-fix.ts';
 import { type Fixing, fixLoop, fixRef, waitingFix } from '../pipeline/fix/fix-loop.ts';
-import { review } from '../pipeline/run.ts';
-import { openSession, type Session, type SessionOptions } from '../pipeline/session.ts';
+import { findRunOrFinding } from '../pipeline/named-findings.ts';
+import { fromEnvironment, type Request } from '../pipeline/request.ts';
+import { review } from '../pipeline/review.ts';
 import { pendingPush } from '../pipeline/targets/local-target.ts';
 import { fixText } from '../report/fix-text.ts';
 import { runJson, toJson } from '../report/json.ts';
 import { nextStepsText, runText } from '../report/run-text.ts';
 import { maskSecrets } from '../secrets/find.ts';
 import { allLines } from '../secrets/mask.ts';
-import { findRun, listRuns } from '../state/runs.ts';
+import { listRuns } from '../state/runs.ts';
 import { type Output, outputTo } from '../terminal/output.ts';
 import { progress } from '../terminal/progress.ts';
-import { withEnvironment } from './environment.ts';
 
 export async function fix(
-  slug: string | undefined,
+  names: string[],
   { apply = false, json }: { apply?: boolean; json?: boolean },
 ): Promise<number> {
-  const opened = await openSession({ offline: withEnvironment<SessionOptions>({}).offline });
-  const { git } = opened.repository;
-  workingTree(opened.repository);
+  const context = await openContext();
+  const { git, env } = context.repository;
+  workingTree(context.repository);
   const output = outputTo(json ? process.stderr : process.stdout);
   const printJson = (value: unknown) => json && outputTo(process.stdout).print([toJson(value)]);
-  const earlier = await runToFix(opened, slug, apply);
-  const session = { ...opened, options: { ...opened.options, ...earlier?.asked } };
-  const target = earlier?.target ?? (await pendingPush(session));
+  const { run: named, ids } = namedWork(context, names);
+  const earlier = names.length > 0 ? named : await latestRejection(context, apply);
+  const target = earlier?.target ?? (await pendingPush(context));
+  const request = { ...earlier?.asked, target };
   const ref = fixRef(target);
   const take = async () => {
     const commit = await applyFix(git, target.localBranch, ref);
@@ -42,13 +44,17 @@ export async function fix(
     printJson({ schema_version: 1, ...(await take()) });
     return 0;
   }
-  if (session.options.offline)
+  if (fromEnvironment(env).offline)
     throw new UserError({ message: 'The fixer needs a model.', hint: 'Unset REVIEW_OFFLINE, and try again.' });
 
-  let run = await review(session, target, progress(output, { withSelection: false }));
-  const isBlocked = isRejected(run);
-  if (isFixable(run)) run = await showFix(session, await runLoop(session, run, output), output, { isTaken: apply });
-  else {
+  let run = await review(context, request, { watcher: progress(output, { withSelection: false }) });
+  let isBlocked = isRejected(run);
+  const hasWork = isBlocked ? isFixable(run) : run.entries.some(({ id }) => ids.includes(id));
+  if (hasWork) {
+    const fixing = await runLoop(context, request, run, output, ids);
+    run = await showFix(context, fixing, output, { isTaken: apply });
+    if (fixing.last && fixing.run.fix.result === 'fixed') isBlocked = isRejected(fixing.last);
+  } else {
     output.print(runText(run, output.style, { withNextSteps: false }));
     output.say(
       '',
@@ -61,22 +67,29 @@ export async function fix(
   if (isBlocked && !isFixed) output.print(nextStepsText(run, output.style));
   const applied = apply && isFixed ? await take() : {};
   printJson({ ...runJson(run), ...applied });
-  return isBlocked && !isFixed ? 1 : 0;
+  return isBlocked || (hasWork && !isFixed) ? 1 : 0;
 }
 
-/** The named run; else the latest, if it was rejected and its branch has not moved since. None means the current branch. */
-async function runToFix({ repository }: Session, slug: string | undefined, apply: boolean): Promise<Run | undefined> {
-  const { git, store } = repository;
+/** The run that the command line names, and the findings, if it names those. */
+function namedWork({ repository: { store } }: Context, names: string[]): { run?: Run; ids: string[] } {
   const records = listRuns(store);
-  if (slug) {
-    const run = findRun(records, slug);
-    if (!run.target.isFix) return run;
+  const named = names.map((name) => findRunOrFinding(store, records, name));
+  const run = records.runs.find((each) => named.some((found) => found.run === each));
+  const branches = new Set(named.flatMap((each) => (each.run ? [each.run.target.localBranch] : [])));
+  if (branches.size > 1)
+    throw new UserError({ message: 'These belong to different branches.', hint: 'Fix one branch at a time.' });
+  if (run?.target.isFix) {
     throw new UserError({
       message: `${run.slug} is the review of a fix.`,
       hint: 'Name the run that was rejected, or none. `review log` lists the runs.',
     });
   }
-  const latest = records.runs.find(({ target }) => !target.isFix);
+  return { run, ids: named.flatMap(({ entry }) => entry?.id ?? []) };
+}
+
+/** The latest run, if it was rejected and its branch has not moved since. */
+async function latestRejection({ repository: { git, store } }: Context, apply: boolean): Promise<Run | undefined> {
+  const latest = listRuns(store).runs.find(({ target }) => !target.isFix);
   if (!latest || !isRejected(latest)) return undefined;
   const { localBranch, tip } = latest.target;
   const here = await currentBranch(git);
@@ -85,25 +98,25 @@ async function runToFix({ repository }: Session, slug: string | undefined, apply
     fixRef(latest.target),
     fixRef({ localBranch: here, tip }),
   ]);
-  // On another branch by now, the user means that rejection only to take its fix, or if it has had none.
+  // The user has moved to another branch. They mean that one if it has a fix to take, or if the rejection has had its fix.
   if (here && here !== localBranch && (apply ? ownFix : latest.fix)) return undefined;
   return now === tip || (apply && theirFix && here !== localBranch) ? latest : undefined;
 }
 
-function runLoop(session: Session, blocked: Run, output: Output): Promise<Fixing> {
+function runLoop(context: Context, request: Request, blocked: Run, output: Output, ids?: string[]): Promise<Fixing> {
   const say = (text: string) => output.say('', { lead: '◆ ', text, paintLead: output.style.colors.cyan });
-  return fixLoop(session, blocked, say, progress(output, { withSelection: false }));
+  return fixLoop(context, request, blocked, { say, ids, watcher: progress(output, { withSelection: false }) });
 }
 
 async function showFix(
-  session: Session,
+  context: Context,
   { run, last }: Fixing,
   output: Output,
   { isTaken = false } = {},
 ): Promise<Run> {
   const isFixed = run.fix.result === 'fixed';
   if (last && !isFixed) output.print(runText(last, output.style, { withNextSteps: false }));
-  const diff = last ? await readDiff(session.repository.git, run.target.tip, last.target.tip) : [];
+  const diff = last ? await readDiff(context.repository.git, run.target.tip, last.target.tip) : [];
   const masked = await maskSecrets(diff, [], allLines(diff));
   const offered = { ...run.fix, ref: isTaken && isFixed ? undefined : run.fix.ref };
   output.print(fixText(offered, masked, output.style, { hasBranch: run.target.localBranch !== undefined }));
@@ -111,5 +124,5 @@ async function showFix(
 }
 
 /** Shows the fix that waits for a blocked run, or else makes one. Returns that run with the result on it. */
-export const fixAndShow = async (session: Session, blocked: Run, output: Output): Promise<Run> =>
-  showFix(session, (await waitingFix(session, blocked)) ?? (await runLoop(session, blocked, output)), output);
+export const fixAndShow = async (context: Context, request: Request, blocked: Run, output: Output): Promise<Run> =>
+  showFix(context, (await waitingFix(context, blocked)) ?? (await runLoop(context, request, blocked, output)), output);

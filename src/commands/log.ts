@@ -1,4 +1,4 @@
-import { passage, type Run } from '../core/run.ts';
+import { passedBy, type Run } from '../core/run.ts';
 import { openRepository } from '../git/repository.ts';
 import { runJson, toJson } from '../report/json.ts';
 import type { Row } from '../report/layout.ts';
@@ -13,7 +13,7 @@ export async function log({ limit, json }: { limit: number; json?: boolean }): P
   const shown = runs.slice(0, limit);
   const detail = (text: string | undefined, paint = dim): Row[] => (text ? [{ lead: '  ', text, paint }] : []);
   const runRows = (run: Run): Row[] => [
-    { text: run.slug, paint: passage(run) === 'gate' ? green : passage(run) ? yellow : red },
+    { text: run.slug, paint: passedBy(run) === 'gate' ? green : passedBy(run) ? yellow : red },
     ...detail(
       [
         run.skipped && run.entries.length === 0 ? 'SKIPPED' : run.decision.status,

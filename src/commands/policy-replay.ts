@@ -4,7 +4,8 @@ import type { Policy } from '../core/policy.ts';
 import { UserError } from '../core/user-error.ts';
 import { readRecentCommits } from '../git/range.ts';
 import { currentBranch } from '../git/remote.ts';
-import { checkOutPolicy, openSession, type Session } from '../pipeline/session.ts';
+import { type Context, openContext } from '../pipeline/context.ts';
+import { checkOutCommit } from '../pipeline/trusted-policy.ts';
 import { withAllFolders } from '../policy/folders/all.ts';
 import { loadPolicy } from '../policy/load.ts';
 import { PACK_FILE } from '../policy/sources.ts';
@@ -22,10 +23,10 @@ export async function policyReplay(
 ): Promise<number> {
   if (count !== undefined && !/^[1-9]\d*$/.test(count))
     throw new UserError({ message: `"${count}" is not a number of commits.`, hint: 'Try `review policy replay 100`.' });
-  const session = await openSession({});
-  const { git } = session.repository;
-  const policy = await withAllFolders(session, git);
-  const policies = [policy, ...(against === undefined ? [] : [await otherPolicy(session, against)])];
+  const context = await openContext();
+  const { git } = context.repository;
+  const policy = await withAllFolders(context, git);
+  const policies = [policy, ...(against === undefined ? [] : [await otherPolicy(context, against)])];
   const commits = await readRecentCommits(git, Number(count ?? last));
   const replayed: Replayed[] = [];
   for await (const each of replay(git, commits, policies, { branch: await currentBranch(git) })) replayed.push(each);
@@ -37,11 +38,15 @@ export async function policyReplay(
   return 0;
 }
 
-async function otherPolicy({ repository }: Session, against: string): Promise<Policy> {
+async function otherPolicy({ repository }: Context, against: string): Promise<Policy> {
   const isFile = [against, join(against, PACK_FILE)].some((path) => ifPresent(() => statSync(path).isFile()));
   const isCommit = !isFile && !/^(review:|git\+|@[\w.-]+\/|\.{0,2}\/)|\.(ya?ml|json)$/.test(against);
   const location = isCommit
-    ? { root: await checkOutPolicy(repository, against), store: repository.store, untrustedTree: repository.root }
+    ? {
+        root: (await checkOutCommit(repository, against)).path,
+        store: repository.store,
+        untrustedTree: repository.root,
+      }
     : await policyLocation(against);
   const loaded = await loadPolicy({ ...location, isPast: true });
   return withAllFolders(loaded, repository.git, isCommit ? against : undefined);

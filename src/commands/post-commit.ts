@@ -4,11 +4,11 @@ import { dirname, join } from 'node:path';
 import { digest } from '../core/text/digest.ts';
 import { currentBranch } from '../git/remote.ts';
 import { openRepository } from '../git/repository.ts';
+import { fromEnvironment } from '../pipeline/request.ts';
 import { prune } from '../state/stored.ts';
 import { readIfPresent, writeAtomically } from '../system/files.ts';
 import { EXECUTABLE } from '../system/installation.ts';
 import { childEnvironment } from '../system/processes.ts';
-import { withEnvironment } from './environment.ts';
 
 const CHECK_MS = 200;
 const MAX_BRANCHES = 200;
@@ -18,7 +18,7 @@ export async function postCommit({ worker }: { worker?: string }): Promise<numbe
   const repository = await openRepository();
   const branch = await currentBranch(repository.git);
   // With no branch checked out a rebase is under way, and its commits are not the final ones.
-  if (!branch || withEnvironment({ offline: false }).offline) return 0;
+  if (!branch || fromEnvironment(process.env).offline) return 0;
   const ticketFile = join(repository.store, 'background', digest(branch).slice(0, 32));
 
   if (worker === undefined) {
@@ -37,12 +37,12 @@ export async function postCommit({ worker }: { worker?: string }): Promise<numbe
   stopIfSuperseded();
   prune(dirname(ticketFile), MAX_BRANCHES);
   setInterval(stopIfSuperseded, CHECK_MS).unref();
-  const [{ openSession }, { pendingPush }, { review }] = await Promise.all([
-    import('../pipeline/session.ts'),
+  const [{ openContext }, { pendingPush }, { review }] = await Promise.all([
+    import('../pipeline/context.ts'),
     import('../pipeline/targets/local-target.ts'),
-    import('../pipeline/run.ts'),
+    import('../pipeline/review.ts'),
   ]);
-  const session = await openSession({ background: true }, repository);
-  await review(session, await pendingPush(session));
+  const context = await openContext();
+  await review(context, { target: await pendingPush(context), isUnattended: true });
   return 0;
 }

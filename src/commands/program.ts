@@ -109,7 +109,7 @@ export function buildProgram(exitWith: (status: number) => void): Command {
     .action(lazily(async () => (await import('./explain.ts')).explainCommand));
   add(
     program,
-    'fix [slug]',
+    'fix [runs-or-ids...]',
     'Have claude mend the blocking findings in a scratch copy',
     'review fix',
     'review fix --apply',
@@ -119,7 +119,7 @@ export function buildProgram(exitWith: (status: number) => void): Command {
     .action(lazily(async () => (await import('./fix.ts')).fix));
   add(
     program,
-    'waive <id>',
+    'waive <ids...>',
     'Record that a finding is wrong or accepted',
     'review waive 1a2b3c4d --reason "a test fixture"',
     'review waive 1a2b --reason "mended next sprint" --until 2030-01-31',
@@ -127,6 +127,16 @@ export function buildProgram(exitWith: (status: number) => void): Command {
     .requiredOption('--reason <text>', 'why it should not block')
     .option('--until <date>', 'the last day on which it holds, as YYYY-MM-DD')
     .action(lazily(async () => (await import('./waive.ts')).waive));
+  add(
+    program,
+    'findings',
+    'List the open findings that apply to HEAD',
+    'review findings',
+    'review findings --all --json',
+  )
+    .option('--all', 'list every finding in the ledger, also closed ones and those of other branches')
+    .option('--json', 'print JSON')
+    .action(lazily(async () => (await import('./findings.ts')).findings));
   add(program, 'log', 'List the recorded runs', 'review log', 'review log -n 5 --json')
     .option('-n, --limit <count>', 'how many', positiveInteger, 20)
     .option('--json', 'print JSON')
@@ -145,8 +155,8 @@ export function buildProgram(exitWith: (status: number) => void): Command {
   withFormats(
     add(
       program,
-      'show [slug]',
-      'Print a recorded run again; the latest by default',
+      'show [runs-or-ids...]',
+      'Print a recorded run again, the latest by default, or findings by their ids',
       'review show',
       'review show --format markdown',
     ),

@@ -1,32 +1,28 @@
-import { isFixable, passage } from '../core/run.ts';
-import { review } from '../pipeline/run.ts';
-import { openSession, type SessionOptions } from '../pipeline/session.ts';
-import { localTarget } from '../pipeline/targets/local-target.ts';
+import { isFixable, passedBy } from '../core/run.ts';
+import { type ContextOptions, openContext } from '../pipeline/context.ts';
+import { localRequest, type RequestOptions } from '../pipeline/request.ts';
+import { review } from '../pipeline/review.ts';
 import { nextStepsText, runText } from '../report/run-text.ts';
 import { outputTo } from '../terminal/output.ts';
 import { progress } from '../terminal/progress.ts';
-import { withEnvironment } from './environment.ts';
 import { type FormatOptions, publish } from './publish.ts';
 
-export async function run(options: SessionOptions & FormatOptions): Promise<number> {
-  const session = await openSession(withEnvironment(options));
+export async function run(options: ContextOptions & RequestOptions & FormatOptions): Promise<number> {
+  const context = await openContext(options);
+  const request = await localRequest(context, options);
   const isForPeople = options.format === 'text' && !options.output;
   const output = outputTo(isForPeople ? process.stdout : process.stderr);
-  let result = await review(session, await localTarget(session, options.diff), progress(output));
+  let result = await review(context, request, { watcher: progress(output) });
 
-  const fixesUnasked =
-    result.trust === 'medium' &&
-    !passage(result) &&
-    isFixable(result) &&
-    !options.policyFrom &&
-    !session.options.offline;
+  const mayFix = !context.policyFrom && !request.offline && isFixable(result);
+  const fixesUnasked = mayFix && result.trust === 'medium' && !passedBy(result);
   // The next steps are those of a push, and a CI gate takes no override.
-  const withNextSteps = !fixesUnasked && !options.policyFrom;
+  const withNextSteps = !fixesUnasked && !context.policyFrom;
   if (isForPeople || options.output) output.print(runText(result, output.style, { withNextSteps }));
   if (fixesUnasked) {
-    result = await (await import('./fix.ts')).fixAndShow(session, result, output);
+    result = await (await import('./fix.ts')).fixAndShow(context, request, result, output);
     if (result.fix?.result !== 'fixed') output.print(nextStepsText(result, output.style));
   }
   if (!isForPeople) publish(result, options);
-  return passage(result) ? 0 : 1;
+  return passedBy(result) ? 0 : 1;
 }

@@ -1,18 +1,38 @@
+import { UserError } from '../core/user-error.ts';
 import { openRepository } from '../git/repository.ts';
+import { findRunOrFinding } from '../pipeline/named-findings.ts';
+import { entryBox } from '../report/entry-text.ts';
 import { findRun, listRuns, unreadableText } from '../state/runs.ts';
 import { outputTo } from '../terminal/output.ts';
 import { type FormatOptions, publish } from './publish.ts';
 
-export async function show(slug: string | undefined, options: FormatOptions): Promise<number> {
-  const records = listRuns((await openRepository()).store);
-  const run = findRun(records, slug);
+export async function show(names: string[], options: FormatOptions): Promise<number> {
+  const { store } = await openRepository();
+  const records = listRuns(store);
+  const { print, say, style } = outputTo(process.stdout);
+  const named =
+    names.length > 0 ? names.map((name) => findRunOrFinding(store, records, name)) : [{ run: findRun(records) }];
+
   if (options.format === 'text' && !options.output) {
-    const { print, say } = outputTo(process.stdout);
-    print([run.slug]);
-    if (run.fix) say(`Fix: ${run.fix.detail}`);
+    for (const { entry, run } of named) {
+      if (run) print([run.slug]);
+      if (entry) print(entryBox(entry, style));
+      else if (run) {
+        if (run.fix) say(`Fix: ${run.fix.detail}`);
+        publish(run, options);
+      }
+    }
+  } else {
+    const [run, ...others] = new Set(named.map((each) => each.run));
+    if (!run || others.length > 0) {
+      throw new UserError({
+        message: `A report is of one run, and ${run ? 'these belong to several' : 'that run is no longer kept'}.`,
+        hint: 'Name one at a time, or use `review findings --all --json`.',
+      });
+    }
+    publish(run, options);
   }
-  publish(run, options);
   // One of these may be the newest.
-  if (!slug) outputTo(process.stderr).say(...records.unreadable.map(unreadableText));
+  if (names.length === 0) outputTo(process.stderr).say(...records.unreadable.map(unreadableText));
   return 0;
 }

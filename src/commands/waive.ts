@@ -1,14 +1,15 @@
 import { isCoveredBy } from '../core/findings/punch-list.ts';
-import { covers, today, WAIVER_FILE, waiverSubject } from '../core/findings/waivers.ts';
-import { didYouMean, UserError } from '../core/user-error.ts';
+import { covers, today, WAIVER_FILE, type Waiver, waiverSubject } from '../core/findings/waivers.ts';
+import { UserError } from '../core/user-error.ts';
 import { openRepository, workingTree } from '../git/repository.ts';
+import { findFinding, type NamedFinding } from '../pipeline/named-findings.ts';
 import { isoDate, readWaivers, writeWaiver } from '../policy/waiver-file.ts';
 import { where } from '../report/phrases.ts';
 import { secretsIn } from '../secrets/find.ts';
 import { listRuns } from '../state/runs.ts';
 import { outputTo } from '../terminal/output.ts';
 
-export async function waive(id: string, { reason, until }: { reason: string; until?: string }): Promise<number> {
+export async function waive(ids: string[], { reason, until }: { reason: string; until?: string }): Promise<number> {
   const repository = await openRepository();
   const root = workingTree(repository);
   if (!reason.trim())
@@ -21,32 +22,35 @@ export async function waive(id: string, { reason, until }: { reason: string; unt
   if (until !== undefined && (!isoDate.safeParse(until).success || until < today())) {
     throw new UserError({ message: `--until ${until} is not a date from today on.`, hint: 'Write it as YYYY-MM-DD.' });
   }
-  const { runs } = listRuns(repository.store);
-  const run = runs.find(({ entries }) => entries.some((each) => id && each.id.startsWith(id)));
-  const [entry, other] = run?.entries.filter((each) => each.id.startsWith(id)) ?? [];
-  const lead = entry?.findings[0];
-  if (!run || !entry || !lead) {
-    const latest = runs[0]?.entries.map((each) => each.id) ?? [];
-    throw new UserError({
-      message: `No recorded run has a finding "${id}".`,
-      hint: latest.length > 0 ? didYouMean(id, latest) : '`review run` shows each finding with its id.',
-    });
-  }
-  if (other)
-    throw new UserError({ message: `"${id}" could be ${entry.id} or ${other.id}.`, hint: 'Give the whole id.' });
-
+  const records = listRuns(repository.store);
+  const named = ids.map((id) => findFinding(repository.store, records, id));
   const by = await repository.git.ask(['config', 'user.name']);
-  const waiver = { ...waiverSubject(lead), reason: reason.trim(), until, by: by || undefined, date: today() };
+  const { print, say } = outputTo(process.stdout);
+  for (const each of named)
+    say(...waiveOne(root, each, { reason: reason.trim(), until, by: by || undefined, date: today() }));
+  say('Commit the waiver, then push again:');
+  const subject = `Waive ${named.map(({ entry }) => entry.id).join(', ')}`;
+  // Never wrapped, so that they can be copied. The path keeps whatever else is staged out of the commit.
+  print([`  git add :/${WAIVER_FILE}`, `  git commit -m "${subject}" :/${WAIVER_FILE}`]);
+  return 0;
+}
+
+/** Writes the waiver of one finding, and returns what to say of it. */
+function waiveOne(root: string, { entry, run }: NamedFinding, terms: Omit<Waiver, 'file'>): string[] {
+  const [lead] = entry.findings;
+  if (!lead) return [];
+  const waiver = { ...waiverSubject(lead), ...terms };
   // Beside an older waiver of the same finding, a new reason or date might never count.
   const older = readWaivers(root).findIndex(
     (each) => covers(each, lead) && each.quote === waiver.quote && each.severity === waiver.severity,
   );
   writeWaiver(root, waiver, older);
-  const alsoCovered = run.entries.filter((each) => each !== entry && isCoveredBy(waiver, each));
-  const unmoved = run.decision.triggers.filter(({ waivable, entries }) => !waivable && entries.includes(entry.id));
-  const { print, say } = outputTo(process.stdout);
-  say(
-    `Waived ${entry.id} (${entry.severity}, ${where(entry)})${until ? ` until ${until}` : ''}${older < 0 ? '' : ', in place of its earlier waiver'}.`,
+  const alsoCovered = run?.entries.filter((each) => each !== entry && isCoveredBy(waiver, each)) ?? [];
+  const unmoved =
+    run?.decision.triggers.filter(({ waivable, entries }) => !waivable && entries.includes(entry.id)) ?? [];
+  const until = terms.until ? ` until ${terms.until}` : '';
+  return [
+    `Waived ${entry.id} (${entry.severity}, ${where(entry)})${until}${older < 0 ? '' : ', in place of its earlier waiver'}.`,
     ...alsoCovered.map(
       (each) => `It covers ${each.id} too, which is about the same code: ${each.findings[0]?.finding.description}`,
     ),
@@ -54,9 +58,5 @@ export async function waive(id: string, { reason, until }: { reason: string; unt
       ({ rule, lockedBy }) =>
         `It still counts for the rule ${rule}${lockedBy ? ` of ${lockedBy}` : ''}, which is not waivable.`,
     ),
-    'Commit the waiver, then push again:',
-  );
-  // Never wrapped, so that they can be copied. The path keeps whatever else is staged out of the commit.
-  print([`  git add :/${WAIVER_FILE}`, `  git commit -m "Waive ${entry.id}" :/${WAIVER_FILE}`]);
-  return 0;
+  ];
 }

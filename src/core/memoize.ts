@@ -6,3 +6,9 @@ export function memoize<T>(compute: (key: string) => T): (key: string) => T {
     return results.get(key) as T;
   };
 }
+
+/** For work that may not be needed, and must not be done twice. */
+export function once<T>(compute: () => T): () => T {
+  const computed = memoize(compute);
+  return () => computed('');
+}

@@ -9,6 +9,8 @@ import type { Explanation } from './selection/explanation.ts';
 export interface Target {
   tip: string;
   known: string[];
+  /** The default branch's tip, or the start of a given range. A fault that it has already blocks nothing. */
+  trunk?: string;
   /** For people, such as `feature → origin/feature`. */
   label: string;
   /** The branch that it goes to, or a full ref name for anything else. */
@@ -71,7 +73,7 @@ export interface Run {
 }
 
 /** Why the push may go, or `undefined` if it may not. */
-export function passage({ decision, auditFailure, override, trust }: Run): 'gate' | 'override' | 'trust' | undefined {
+export function passedBy({ decision, auditFailure, override, trust }: Run): 'gate' | 'override' | 'trust' | undefined {
   if (auditFailure) return undefined;
   const blocking = blockers(decision);
   if (blocking.length === 0) return 'gate';
@@ -89,7 +91,7 @@ export const isFixable = ({ decision, auditFailure }: Run): boolean =>
   blockers(decision).some(({ entries }) => entries.length > 0);
 
 export function actionRequired(run: Run): 'none' | 'fix_concerns' | 'user_decision' {
-  if (passage(run)) return 'none';
+  if (passedBy(run)) return 'none';
   const needsPerson =
     run.auditFailure ||
     blockers(run.decision).some(({ about }) => about === 'missing') ||

@@ -1,48 +1,84 @@
 import { patchId, splitIntoParts } from '../core/diff/patch.ts';
+import { blockers } from '../core/findings/gate.ts';
+import { NO_USAGE, type Refutation, totalUsage } from '../core/findings/outcome.ts';
 import type { Entry } from '../core/findings/punch-list.ts';
 import { digest } from '../core/text/digest.ts';
 import { confirmPrompt, sharedPrompt } from '../reviewers/prompts.ts';
-import type { Refutation } from '../reviewers/reply.ts';
-import type { Evaluation } from './evaluate.ts';
-import type { Panel } from './panel.ts';
-import type { Session } from './session.ts';
+import type { Answer } from '../reviewers/reply.ts';
+import type { Scheduler } from '../reviewers/scheduler.ts';
+import { maskAll } from '../secrets/mask.ts';
+import { cachedRefutation, saveRefutation } from '../state/answers.ts';
+import type { Context } from './context.ts';
+import { decide } from './decide.ts';
+import type { Grounded } from './ground.ts';
+import { openPanel, type Panel } from './panel.ts';
+import type { Planned } from './plan.ts';
+import type { Request } from './request.ts';
 
-/** A second call, which knows nothing of the first but its finding, tries to refute it. */
+/** Gets a second opinion on each entry that would block: a call that knows only the finding tries to refute it. */
 export async function confirm(
-  { policy, cache }: Session,
-  { reviewable }: Evaluation,
+  context: Context,
+  request: Request,
+  planned: Planned,
+  grounded: Grounded,
+  scheduler: Scheduler,
+): Promise<Grounded> {
+  const mayCall = planned.assignments.some(({ kind }) => kind !== 'withheld');
+  if (!context.policy.confirm || !mayCall) return grounded;
+  const contested = blockers(decide(context, planned, grounded)).flatMap(({ about, waivable, entries }) =>
+    about !== 'secret' && waivable ? entries : [],
+  );
+  const panel = openPanel(context, request, planned.secrets, scheduler);
+  const answers = await Promise.all(
+    grounded.entries.map((entry) =>
+      contested.includes(entry.id) ? secondOpinion(context, request, planned, panel, entry) : undefined,
+    ),
+  ).finally(panel.close);
+  context.signal?.throwIfAborted();
+  const entries = grounded.entries.map((entry, index) => {
+    const answer = answers[index];
+    return answer ? { ...entry, confirmation: confirmationOf(answer) } : entry;
+  });
+  return { ...grounded, entries, usage: totalUsage([grounded.usage, ...answers.flatMap((each) => each?.usage ?? [])]) };
+}
+
+const confirmationOf = (answer: Answer<Refutation>): Entry['confirmation'] =>
+  'failure' in answer
+    ? { result: 'failed', reason: answer.failure.detail }
+    : { result: answer.value.refuted ? 'refuted' : 'confirmed', reason: answer.value.reason };
+
+async function secondOpinion(
+  { policy, repository }: Context,
+  { fresh }: Request,
+  { selected: { reviewable }, secrets: { hidden } }: Planned,
   panel: Panel,
   entry: Entry,
-): Promise<Entry> {
-  const [files = []] = splitIntoParts(
-    reviewable.filter(({ path }) => path === entry.file),
-    policy.limits.partBytes,
-  );
+): Promise<Answer<Refutation>> {
   const { model, effort } = policy.claude;
-  const withoutLines = {
-    ...entry,
-    findings: entry.findings.map((each) => ({ ...each, place: { ...each.place, line: null } })),
-  };
-  const key = digest(['confirm', confirmPrompt(withoutLines), patchId(reviewable), model, effort]);
-  let refutation = cache.get<Refutation>(key);
-  if (!refutation) {
-    const { REFUTATION_FORMAT } = await import('../reviewers/reply.ts');
-    const system = sharedPrompt({
-      files,
-      part: [1, 1],
-      isReReview: false,
-      notes: [],
-      messages: [],
-      leftOut: [],
-      summaries: [],
-    });
-    const answer = await panel.ask({ system, user: confirmPrompt(entry), model, format: REFUTATION_FORMAT });
-    if ('failure' in answer) return { ...entry, confirmation: { result: 'failed', reason: answer.failure.detail } };
-    refutation = answer.value;
-    cache.set(key, refutation);
-  }
-  return {
-    ...entry,
-    confirmation: { result: refutation.refuted ? 'refuted' : 'confirmed', reason: refutation.reason },
-  };
+  const withoutLines = entry.findings.map((each) => ({ ...each, place: { ...each.place, line: null } }));
+  const key = digest([
+    'confirm',
+    confirmPrompt({ ...entry, findings: withoutLines }),
+    patchId(reviewable),
+    model,
+    effort,
+  ]);
+  const cached = fresh ? undefined : cachedRefutation(repository.store, key);
+  if (cached) return { value: cached, usage: NO_USAGE };
+
+  const file = reviewable.filter(({ path }) => path === entry.file);
+  const [files = []] = splitIntoParts(maskAll(file, hidden), policy.limits.partBytes);
+  const system = sharedPrompt({
+    files,
+    part: [1, 1],
+    isStep: false,
+    notes: [],
+    messages: [],
+    leftOut: [],
+    summaries: [],
+  });
+  const { REFUTATION_FORMAT: format } = await import('../reviewers/reply.ts');
+  const answer = await panel.askModel({ system, input: confirmPrompt(maskAll(entry, hidden)), model, format });
+  if ('value' in answer) saveRefutation(repository.store, key, answer.value);
+  return answer;
 }

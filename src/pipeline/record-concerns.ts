@@ -7,27 +7,20 @@ import { messageOf } from '../core/user-error.ts';
 import { currentBranch } from '../git/remote.ts';
 import { concernsMarkdown } from '../report/markdown.ts';
 import { readIfPresent, writeAtomically } from '../system/files.ts';
-import type { Evaluation } from './evaluate.ts';
-import type { Session } from './session.ts';
+import type { Context } from './context.ts';
+import type { Change } from './read.ts';
+import type { Request } from './request.ts';
 
 /** With `plans.recordConcerns`, keeps a section of the task plan in the working tree up to date. Returns notices. */
 export async function recordConcerns(
-  { repository, policy, options, trialLooks }: Session,
-  { change, target }: Evaluation,
+  { repository, policy, policyFrom }: Context,
+  { target, isUnattended }: Request,
+  { task }: Change,
   run: Run,
 ): Promise<string[]> {
-  const { task } = change;
   const isComplete = run.outcomes.every(({ kind }) => kind === 'reviewed') && !run.auditFailure;
-  if (
-    !policy.plans.recordConcerns ||
-    !task ||
-    !isComplete ||
-    !repository.root ||
-    options.policyFrom ||
-    options.background ||
-    trialLooks
-  )
-    return [];
+  const mayWrite = policy.plans.recordConcerns && !policyFrom && !isUnattended && !target.isFix;
+  if (!mayWrite || !isComplete || !task || !repository.root) return [];
   // The file in the working tree belongs to the branch that is checked out.
   if (target.localBranch !== (await currentBranch(repository.git))) return [];
   const notWritten = (why: string) =>

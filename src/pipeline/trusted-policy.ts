@@ -2,25 +2,69 @@ import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { WAIVER_FILE } from '../core/findings/waivers.ts';
 import { UserError } from '../core/user-error.ts';
+import { Checkout } from '../git/checkout.ts';
 import { resolveCommit } from '../git/objects.ts';
 import type { Git, Repository } from '../git/repository.ts';
 import { CAT_CONFIG } from '../policy/cat-config.ts';
 import { compilePolicy, type LoadedPolicy } from '../policy/compile.ts';
 import { CONFIG_PLACES } from '../policy/inputs.ts';
+import { isPackPath } from '../policy/load.ts';
 import { LOCK_FILE } from '../policy/packs/lock-file.ts';
-import { ifPresent, isInside, relativePath } from '../system/files.ts';
-import { checkOutPolicy, isPackPath, type SessionOptions } from './session.ts';
+import { ifPresent, isInside, relativePath, temporaryFolder } from '../system/files.ts';
+import { IS_WINDOWS } from '../system/processes.ts';
+
+/** What decides where the policy comes from. */
+export interface PolicySource {
+  policyFrom?: string;
+  requirePack?: string[];
+  /** Under `policyFrom` these two are checked, since the author of a change could have planted what they name. */
+  diff?: string;
+  plan?: string;
+}
+
+export interface PolicyInUse extends LoadedPolicy {
+  /** Set by `--policy-from`: the name as given, and its commit. */
+  policyFrom?: { name: string; commit: string };
+  /** Removes the temporary copy of the policy's commit, from which command reviewers run their scripts. */
+  close?: () => void;
+}
+
+/** A commit's files in a temporary folder, for the policy loader to read like a working tree. */
+export async function checkOutCommit(repository: Repository, revision: string) {
+  const commit = await resolveCommit(repository.git, revision);
+  const { path, remove } = temporaryFolder();
+  const checkout = new Checkout(repository, path, { symlinks: !IS_WINDOWS });
+  await checkout.moveTo(commit);
+  return { commit, path: realpathSync.native(checkout.tree), remove };
+}
 
 /** The policy of a commit, with nothing taken from the working tree, which may hold the change under review. */
 export async function trustedPolicy(
   repository: Repository,
   revision: string,
-  { requirePack = [], diff = '', plan, policyFrom }: SessionOptions,
-): Promise<LoadedPolicy & { policyCommit?: string }> {
-  const { git, store } = repository;
-  await Promise.all([revision, ...diff.split(/\.{2,3}/)].map((name) => refuseAmbiguous(git, name)));
-  const commit = await resolveCommit(git, revision);
-  const root = realpathSync.native(await checkOutPolicy(repository, commit));
+  options: PolicySource,
+): Promise<PolicyInUse> {
+  const names = [revision, ...(options.diff ?? '').split(/\.{2,3}/)];
+  await Promise.all(names.map((name) => refuseAmbiguous(repository.git, name)));
+  const { commit, path, remove } = await checkOutCommit(repository, revision);
+  try {
+    const policyFrom = options.policyFrom ? { name: options.policyFrom, commit } : undefined;
+    return { ...(await compileIn(path, repository, revision, options)), policyFrom, close: remove };
+  } catch (error) {
+    remove();
+    throw error;
+  }
+}
+
+async function compileIn(
+  root: string,
+  repository: Repository,
+  revision: string,
+  options: PolicySource,
+): Promise<LoadedPolicy> {
+  const { store, cwd, env } = repository;
+  const { requirePack = [] } = options;
+  const plan = options.plan && resolve(cwd, options.plan);
   const untrustedTree = repository.root ?? repository.commonDir;
   const isUntrusted = (path: string) => isInside(untrustedTree, path) && !isInside(root, path);
 
@@ -33,22 +77,25 @@ export async function trustedPolicy(
       });
     }
   }
-  if (plan && isUntrusted(resolve(plan)) && existsSync(plan) && !leadsInto(untrustedTree, plan))
-    throw new UserError({ message: `The plan ${plan} is a link that leaves the repository.`, hint: 'Name a file.' });
+  if (plan && isUntrusted(plan) && existsSync(plan) && !leadsInto(untrustedTree, plan))
+    throw new UserError({
+      message: `The plan ${options.plan} is a link that leaves the repository.`,
+      hint: 'Name a file.',
+    });
 
   const requiredPacks = requirePack.map((spec) => {
     if (!isPackPath(spec)) return spec;
-    const path = resolve(spec);
+    const path = resolve(cwd, spec);
     if (!isUntrusted(path)) return path;
     const committed = join(root, relativePath(untrustedTree, path));
     if (existsSync(committed)) return committed;
     throw inWorkingTree(spec, revision);
   });
-  const compiled = await compilePolicy({ root, store, untrustedTree, requiredPacks });
+  const compiled = await compilePolicy({ root, store, env, untrustedTree, requiredPacks });
   const stray = compiled.layers.find(({ kind, path }) => kind === 'local' && isUntrusted(path));
   if (stray) throw inWorkingTree(stray.path, revision);
   const { policy, waivers, ownFiles, notices } = compiled;
-  return { policy, waivers, ownFiles, notices, policyCommit: policyFrom && commit };
+  return { policy, waivers, ownFiles, notices };
 }
 
 function leadsInto(folder: string, path: string): boolean {

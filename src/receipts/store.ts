@@ -4,7 +4,7 @@ import { withCommas } from '../core/text/words.ts';
 import { UserError } from '../core/user-error.ts';
 import { readBlobs } from '../git/objects.ts';
 import type { Git, Repository } from '../git/repository.ts';
-import { readStored, writeStored } from '../state/stored.ts';
+import { storedFormat } from '../state/stored.ts';
 import { listFolder, remove, writeAtomically } from '../system/files.ts';
 import { RECEIPT_REFS } from './names.ts';
 import { MAX_RECEIPT_BYTES, parseReceipt, RECEIPT_PATH, type Receipt, shortDigest } from './statement.ts';
@@ -25,6 +25,8 @@ const FETCH = [
 
 /** By ref name. */
 export type Tips = Record<string, string>;
+
+const TIPS = storedFormat<Tips>(1);
 
 export interface ReceiptFile {
   oid: string;
@@ -55,7 +57,7 @@ export class ReceiptStore {
 
   /** As of the last fetch. */
   tips(): Tips {
-    return readStored<Tips>(join(this.folder, 'tips.json')) ?? {};
+    return TIPS.read(join(this.folder, 'tips.json')) ?? {};
   }
 
   /** Brings the refs whose names start with `prefix` up to date, and returns them. */
@@ -72,7 +74,7 @@ export class ReceiptStore {
     const wanted = advertised.map(([, oid]) => oid).filter((oid) => !had.has(oid));
     if (wanted.length > 0) await this.download(wanted, [...had]);
     const others = Object.entries(this.tips()).filter(([name]) => !name.startsWith(prefix));
-    writeStored(join(this.folder, 'tips.json'), Object.fromEntries([...others, ...advertised]));
+    TIPS.write(join(this.folder, 'tips.json'), Object.fromEntries([...others, ...advertised]));
     return Object.fromEntries(advertised);
   }
 

@@ -1,7 +1,7 @@
 import { blockingEntries } from '../core/findings/gate.ts';
 import { groundsOf } from '../core/findings/outcome.ts';
 import { type Entry, isLifted } from '../core/findings/punch-list.ts';
-import { passage, type Run } from '../core/run.ts';
+import { passedBy, type Run } from '../core/run.ts';
 import { plural, withCommas } from '../core/text/words.ts';
 import { entryRows } from './entry-text.ts';
 import { BLANK, type Row, rows, type Style } from './layout.ts';
@@ -90,7 +90,7 @@ export function briefText(run: Run, style: Style, { withNextSteps = true } = {})
   if (short) return short;
   const { dim, yellow } = style.colors;
   const nobodyRead = nobodyReadNote(run);
-  const isBlocked = !passage(run);
+  const isBlocked = !passedBy(run);
   const lines = rows(
     [
       ...paragraphs(run, style).flatMap((paragraph) => [...paragraph, BLANK]),

@@ -1,7 +1,7 @@
 import { blockers, blockingEntries } from '../core/findings/gate.ts';
 import { type Entry, isSecret } from '../core/findings/punch-list.ts';
 import { WAIVER_FILE, waiverSubject } from '../core/findings/waivers.ts';
-import { isFixable, passage, type Run } from '../core/run.ts';
+import { isFixable, passedBy, type Run } from '../core/run.ts';
 import { toJson } from './json.ts';
 import { rangeOf } from './missing.ts';
 
@@ -16,7 +16,7 @@ const MAX_WAIVER_CHARACTERS = 10_000;
 
 /** The ways on from a run that was blocked on another machine. The reader's clone has no record of it, so each step is complete. */
 export function ciSteps(run: Run): Step[] {
-  if (passage(run)) return [];
+  if (passedBy(run)) return [];
   const entries = blockingEntries(run.decision, run.entries);
   const waivableIds = blockers(run.decision).flatMap(({ waivable, entries }) => (waivable ? entries : []));
   let length = 0;

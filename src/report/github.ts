@@ -1,6 +1,6 @@
 import { blockers, blockingEntries } from '../core/findings/gate.ts';
 import { type Entry, reviewersOf } from '../core/findings/punch-list.ts';
-import { passage, type Run } from '../core/run.ts';
+import { passedBy, type Run } from '../core/run.ts';
 import { openAnnotations } from './annotations.ts';
 import { ciSteps, stepLines } from './ci-steps.ts';
 import { printable } from './layout.ts';
@@ -21,7 +21,7 @@ function command(level: string, properties: Record<string, string | number | nul
  * It shows only the first ten of each level, so the verdict comes first, and the findings last.
  */
 export function runAnnotations(run: Run): string {
-  const isBlocked = !passage(run);
+  const isBlocked = !passedBy(run);
   const blocking = isBlocked ? blockingEntries(run.decision, run.entries) : [];
   const levelOf = (entry: Entry) => {
     if (blocking.includes(entry)) return 'error';

@@ -1,5 +1,5 @@
 import { blockers, blockingEntries } from '../core/findings/gate.ts';
-import { passage, type Run } from '../core/run.ts';
+import { passedBy, type Run } from '../core/run.ts';
 import { digest } from '../core/text/digest.ts';
 import { openAnnotations } from './annotations.ts';
 import { printable } from './layout.ts';
@@ -10,7 +10,7 @@ const SEVERITIES = { CRITICAL: 'critical', HIGH: 'major', MEDIUM: 'minor' };
 
 /** GitLab's Code Quality report. */
 export function runCodeQuality(run: Run) {
-  const blocking = passage(run) ? [] : blockingEntries(run.decision, run.entries);
+  const blocking = passedBy(run) ? [] : blockingEntries(run.decision, run.entries);
   const findings = openAnnotations(run).map(({ entry, check, path, line, message, fingerprint }) => ({
     description: printable(`${message} (${entry.id})`),
     check_name: check,
@@ -27,7 +27,7 @@ export function runCodeQuality(run: Run) {
       description: printable(text),
       check_name: 'review/verdict',
       fingerprint: digest(text).slice(0, 32),
-      severity: passage(run) ? 'info' : 'blocker',
+      severity: passedBy(run) ? 'info' : 'blocker',
       location: { path: firstFile, lines: { begin: 1 } },
     })),
     ...findings,

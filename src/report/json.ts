@@ -1,11 +1,12 @@
 import type { Severity } from '../core/findings/finding.ts';
 import { blockingEntries } from '../core/findings/gate.ts';
 import { findingsOf, type Outcome, reviewOf, verdictOf } from '../core/findings/outcome.ts';
-import { type Entry, reviewersOf } from '../core/findings/punch-list.ts';
+import { type Entry, isEarlier, reviewersOf } from '../core/findings/punch-list.ts';
 import { describeOrigin } from '../core/policy.ts';
-import { actionRequired, passage, type Run } from '../core/run.ts';
+import { actionRequired, passedBy, type Run } from '../core/run.ts';
 import { missingOf, remedyFor } from './missing.ts';
 import { auditNote, cachedReviewers, summaryLine } from './phrases.ts';
+import type { ExplainView } from './selection-text.ts';
 
 const STATUSES = {
   APPROVE: 'APPROVED',
@@ -42,8 +43,15 @@ const entryJson = (entry: Entry, blocking: boolean) => ({
   code: entry.code ?? null,
   doubt: entry.doubt ?? null,
   blocking,
+  earlier: isEarlier(entry),
   waiver: entry.waiver ?? null,
   confirmation: entry.confirmation ?? null,
+});
+
+export const explainJson = ({ explanation, forecast, notes }: ExplainView) => ({
+  ...explanation,
+  forecast: forecast ?? null,
+  notices: notes,
 });
 
 export function runJson(run: Run) {
@@ -97,7 +105,7 @@ export function runJson(run: Run) {
       origin: origin ? describeOrigin(origin) : null,
       locked_by: lockedBy ?? null,
     })),
-    passed_by: passage(run) ?? null,
+    passed_by: passedBy(run) ?? null,
     override: run.override ?? null,
     skipped: run.skipped ?? null,
     fix: run.fix ?? null,

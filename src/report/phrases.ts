@@ -2,9 +2,9 @@ import type { LeftOut } from '../core/diff/coverage.ts';
 import { type Doubt, highestSeverity, type Place, SEVERITIES } from '../core/findings/finding.ts';
 import { blockers, type Trigger } from '../core/findings/gate.ts';
 import { findingsOf, type Outcome, SECRET_SCAN, verdictOf } from '../core/findings/outcome.ts';
-import type { Entry } from '../core/findings/punch-list.ts';
+import { type Entry, isEarlier } from '../core/findings/punch-list.ts';
 import { describeOrigin } from '../core/policy.ts';
-import { passage, type Run } from '../core/run.ts';
+import { passedBy, type Run } from '../core/run.ts';
 import { plural, withCommas } from '../core/text/words.ts';
 
 const DOUBTS: Record<Doubt, string> = {
@@ -22,7 +22,8 @@ export const adviceOn = ({ findings }: Entry): string[] => [
 ];
 
 /** What else a reader must know to weigh an entry. */
-export function remarksOn({ doubt, waiver, confirmation }: Entry): string[] {
+export function remarksOn(entry: Entry): string[] {
+  const { doubt, waiver, confirmation } = entry;
   const until = waiver?.until ? ` until ${waiver.until}` : '';
   const waivers = {
     active: `Waived${waiver?.by ? ` by ${waiver.by}` : ''}${until}`,
@@ -35,6 +36,7 @@ export function remarksOn({ doubt, waiver, confirmation }: Entry): string[] {
     failed: 'No second opinion, so it stands',
   };
   return [
+    ...(isEarlier(entry) ? ['Raised in an earlier review. It does not count at the gate.'] : []),
     ...(doubt ? [DOUBTS[doubt]] : []),
     ...(waiver ? [`${waivers[waiver.state]}: ${waiver.reason}`] : []),
     ...(confirmation ? [`${confirmations[confirmation.result]}: ${confirmation.reason}`] : []),
@@ -110,7 +112,7 @@ export const auditNote = ({ auditFailure }: Run): string | undefined =>
 
 /** Why a rejected push goes all the same, or does not although the user tried. */
 export function passageNote(run: Run): string | undefined {
-  const why = passage(run);
+  const why = passedBy(run);
   if (why === 'override') return `Overridden, on the record: ${run.override}`;
   if (why === 'trust') return 'Not blocked, because trust is high.';
   return !why && run.override ? 'The override has no effect on a rule that is not waivable.' : undefined;

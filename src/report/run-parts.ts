@@ -1,6 +1,6 @@
 // The parts that the full and the brief report share.
 import type { Outcome } from '../core/findings/outcome.ts';
-import { passage, type Run } from '../core/run.ts';
+import { passedBy, type Run } from '../core/run.ts';
 import { type Row, rows, type Style, table } from './layout.ts';
 import type { missingByCause } from './missing.ts';
 import { describeTrigger, leftOutLines, passageNote, summaryLine } from './phrases.ts';
@@ -59,7 +59,7 @@ export const causeRows = ({ why, remedy }: MissingGroup, { colors }: Style): Row
 export function gateRows(run: Run, style: Style): Row[] {
   const { status, triggers } = run.decision;
   const note = passageNote(run);
-  const lead = status !== 'REJECTED' ? 'Warned by ' : passage(run) ? 'Rejected by ' : 'Blocked by ';
+  const lead = status !== 'REJECTED' ? 'Warned by ' : passedBy(run) ? 'Rejected by ' : 'Blocked by ';
   const { paint } = statusMark(run, style);
   return [
     ...triggers

@@ -1,6 +1,6 @@
 import { groundsOf, type Outcome } from '../core/findings/outcome.ts';
 import { type Entry, isLifted, reviewersOf } from '../core/findings/punch-list.ts';
-import { passage, type Run } from '../core/run.ts';
+import { passedBy, type Run } from '../core/run.ts';
 import { briefRows, entryBox } from './entry-text.ts';
 import { BLANK, type Row, rows, type Style } from './layout.ts';
 import { missingByCause } from './missing.ts';
@@ -67,7 +67,7 @@ export function runText(run: Run, style: Style, { withNextSteps = true } = {}): 
         ...(nobodyRead ? [{ text: nobodyRead, paint: yellow }] : []),
         ...missingRows(run, style),
         ...(gate.length > 0 ? [BLANK, ...gate] : []),
-        ...(!passage(run) && withNextSteps ? nextSteps(run, style) : []),
+        ...(!passedBy(run) && withNextSteps ? nextSteps(run, style) : []),
       ],
       style,
     ),

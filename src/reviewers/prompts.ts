@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ChangedFile } from '../core/diff/change.ts';
 import { quotePath, renderPatch } from '../core/diff/patch.ts';
-import { findingId } from '../core/diff/re-review.ts';
 import type { Finding } from '../core/findings/finding.ts';
 import type { Entry } from '../core/findings/punch-list.ts';
+import type { OpenFinding } from '../core/ledger/open-findings.ts';
 import { memoize } from '../core/memoize.ts';
 import { digest } from '../core/text/digest.ts';
 import { POLICIES_FOLDER } from '../system/installation.ts';
@@ -14,9 +14,8 @@ const OPENING = 'Review the change in the system prompt, in the role that is des
 const MAX_MESSAGE_BYTES = 30_000;
 const MAX_LISTED = 100;
 
-export const promptText: (name: 'ground-rules' | 're-review' | 'part' | 'confirm' | 'fix') => string = memoize((name) =>
-  readFileSync(join(POLICIES_FOLDER, 'prompts', `${name}.md`), 'utf8').trim(),
-);
+export const promptText: (name: 'ground-rules' | 're-review' | 'open-findings' | 'part' | 'confirm' | 'fix') => string =
+  memoize((name) => readFileSync(join(POLICIES_FOLDER, 'prompts', `${name}.md`), 'utf8').trim());
 
 /** The fence is named after a hash of its content, so that content cannot hold the line that closes it. */
 function fence(title: string, content: string): string {
@@ -38,10 +37,11 @@ const capped = (lines: string[]) =>
   );
 
 /** All that the reviewers of one call have in common. */
-export interface Material {
+export interface SharedPrompt {
   files: ChangedFile[];
   part: [number: number, of: number];
-  isReReview: boolean;
+  /** The files are what changed since the reviewer's last review. */
+  isStep: boolean;
   notes: string[];
   messages: string[];
   plan?: string;
@@ -52,17 +52,17 @@ export interface Material {
 export function sharedPrompt({
   files,
   part: [number, of],
-  isReReview,
+  isStep,
   notes,
   messages,
   plan,
   leftOut,
   summaries,
-}: Material): string {
+}: SharedPrompt): string {
   const allMessages = messages.join('\n\n---\n\n');
   return joined([
     promptText('ground-rules'),
-    isReReview && promptText('re-review'),
+    isStep && promptText('re-review'),
     of > 1 && promptText('part'),
     notes.length > 0 && `## Language notes\n\n${notes.join('\n\n')}`,
     section(
@@ -81,7 +81,7 @@ export interface Role {
   role: string;
   context: { path: string; text: string }[];
   relevant: string[];
-  open: Finding[];
+  open: readonly OpenFinding[];
 }
 
 const describeFinding = ({ severity, file, line, description, recommendation, quote }: Finding) =>
@@ -96,16 +96,17 @@ const describeFinding = ({ severity, file, line, description, recommendation, qu
       .join('\n'),
   ]);
 
+const describeOpen = ({ kept, finding }: OpenFinding) =>
+  `id ${kept.id}: ${finding ? describeFinding(finding) : `${kept.verdict} with no finding\n${kept.summary}\n`}`;
+
 export function rolePrompt({ reviewer, role, context, relevant, open }: Role): string {
   return joined([
     `${OPENING}\nReviewer: ${reviewer}`,
     role,
     ...context.map(({ path, text }) => fence('reference file', `${quotePath(path)}\n\n${text}`)),
     section('changed files to read first', capped(relevant.map(quotePath))),
-    section(
-      'your open findings',
-      open.map((finding) => `id ${findingId(finding)}: ${describeFinding(finding)}`).join('\n'),
-    ),
+    open.length > 0 && promptText('open-findings'),
+    section('your open findings', open.map(describeOpen).join('\n')),
   ]);
 }
 

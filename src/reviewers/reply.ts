@@ -1,31 +1,30 @@
 import * as z from 'zod/mini';
 import { type Finding, SEVERITIES } from '../core/findings/finding.ts';
-import { type Failure, type Review, VERDICTS } from '../core/findings/outcome.ts';
+import { type Failure, type Refutation, type Reply, type Usage, VERDICTS } from '../core/findings/outcome.ts';
+import type { Response } from './backends/backend.ts';
+import { firstWords } from './backends/claude-result.ts';
 
-export interface Reply extends Review {
-  /** The ids of open findings that are mended. */
-  resolved: string[];
-}
-
-export interface Refutation {
-  refuted: boolean;
-  reason: string;
-}
+/** A checked reply, or why there is none. Either may have cost something. */
+export type Answer<T> = { usage: Usage } & ({ value: T } | { failure: Failure });
 
 /** What a call must answer with. */
 export interface ReplyFormat<T> {
   jsonSchema: string;
-  parse(value: unknown): { value: T } | { failure: Failure };
+  read(response: Response): Answer<T>;
 }
 
 function format<Raw, T>(schema: z.ZodMiniType<Raw>, convert: (raw: Raw) => T): ReplyFormat<T> {
   return {
     jsonSchema: JSON.stringify(z.toJSONSchema(schema, { target: 'draft-7', io: 'input' })),
-    parse(value) {
-      const result = schema.safeParse(value, { jitless: true });
-      if (result.success) return { value: convert(result.data) };
-      const place = result.error.issues[0]?.path.join('.') || 'the reply';
-      return { failure: { cause: 'unparsable', detail: `${place} is missing or invalid` } };
+    read(response) {
+      if ('failure' in response) return response;
+      const { output, text, usage } = response;
+      const unparsable = (detail: string): Answer<T> => ({ usage, failure: { cause: 'unparsable', detail } });
+      if (output === undefined || output === null)
+        return unparsable(text ? `it answered in prose: ${firstWords(text)}` : 'its reply was empty');
+      const result = schema.safeParse(output, { jitless: true });
+      if (result.success) return { usage, value: convert(result.data) };
+      return unparsable(`${result.error.issues[0]?.path.join('.') || 'the reply'} is missing or invalid`);
     },
   };
 }

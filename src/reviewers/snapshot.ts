@@ -1,96 +1,62 @@
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { digest } from '../core/text/digest.ts';
 import { Checkout } from '../git/checkout.ts';
 import type { Repository } from '../git/repository.ts';
 import { maskIn } from '../secrets/mask-files.ts';
-import { onExit } from '../system/cleanup.ts';
-import { listFolder, remove, temporaryFolder } from '../system/files.ts';
-import { isAlive } from '../system/processes.ts';
+import { remove, temporaryFolder } from '../system/files.ts';
+import { tryLock } from '../system/lock.ts';
 
-export interface View {
-  /** The pushed commit's files. */
-  tree: string;
-  /** Writes a file beside the tree, which goes when the view is closed, and returns its path. */
-  putFile(content: string): string;
+const KEPT_OF_A_KIND = 3;
+
+/** A copy of a commit, with its secrets masked, that nobody else uses until it is closed. */
+export interface Snapshot {
+  folder: string;
   close(): void;
 }
 
-/**
- * Opens a copy of a commit for reviewers to read. It is kept between runs, so a push writes only what changed.
- * A folder's name is its lock: `clean` and `used` are free, `busy-<pid>` is taken, and a rename claims it atomically.
- */
-export async function openView(
+/** Copies are kept between runs, so that a push writes only what changed. A command may write to its copy; a model cannot. */
+export async function openSnapshot(
   repository: Repository,
   commit: string,
   secrets: readonly string[],
-  { writable = false } = {},
-): Promise<View> {
-  const shelf = join(repository.store, 'views');
-  const { folder, wasClean } = claim(shelf, writable);
-  const scratch = join(folder, 'scratch');
-  let state = 'used';
-  const close = onExit(() => {
-    remove(scratch);
-    try {
-      renameSync(folder, join(shelf, state));
-    } catch {
-      remove(folder);
-    }
-  });
+  kind: 'model' | 'command',
+): Promise<Snapshot> {
+  const { path, close } = await reserve(join(repository.store, 'snapshots', kind));
+  // It stays if a process is killed half-way, and the copy may then hold stray files.
+  const unfinished = join(path, 'unfinished');
+
+  async function fill(): Promise<Checkout> {
+    const checkout = new Checkout(repository, path);
+    await checkout.moveTo(commit);
+    if (kind === 'command') await checkout.removeUntracked();
+    return checkout;
+  }
+  const refill = () => {
+    for (const name of ['git', 'tree']) remove(join(path, name));
+    return fill();
+  };
+
   try {
-    remove(scratch);
-    remove(join(folder, 'git', 'index.lock'));
-    mkdirSync(scratch);
+    const wasInterrupted = existsSync(unfinished);
+    mkdirSync(unfinished, { recursive: true });
     // Grep is ripgrep, which would obey the ignore files of the commit and of the working tree above it.
-    writeFileSync(join(folder, '.rgignore'), '!*\n');
-    const checkout = await fill(repository, folder, commit, wasClean).catch(() => {
-      // Whatever was wrong with the kept copy, a new one does not have it.
-      for (const name of ['git', 'tree']) remove(join(folder, name));
-      return fill(repository, folder, commit, true);
-    });
+    writeFileSync(join(path, '.rgignore'), '!*\n');
+    const checkout = await (wasInterrupted ? refill() : fill().catch(refill));
+    remove(unfinished);
     await maskIn(checkout, secrets);
-    if (!writable) state = 'clean';
-    const written = new Set<string>();
-    const putFile = (content: string) => {
-      const path = join(scratch, `${digest(content).slice(0, 16)}.md`);
-      if (!written.has(path)) writeFileSync(path, content, { mode: 0o600 });
-      written.add(path);
-      return path;
-    };
-    return { tree: checkout.tree, putFile, close };
+    return { folder: checkout.tree, close };
   } catch (error) {
     close();
     throw error;
   }
 }
 
-async function fill(repository: Repository, folder: string, commit: string, wasClean: boolean): Promise<Checkout> {
-  const checkout = new Checkout(repository, folder);
-  await checkout.moveTo(commit);
-  if (!wasClean) await checkout.removeUntracked();
-  return checkout;
-}
-
-let opened = 0;
-
-function claim(shelf: string, writable: boolean): { folder: string; wasClean: boolean } {
-  const folder = join(shelf, `busy-${process.pid}-${opened++}`);
-  const abandoned = listFolder(shelf).filter(
-    (name) => name.startsWith('busy-') && !isAlive(Number(name.split('-')[1])),
-  );
-  for (const name of [...abandoned, ...(writable ? ['used'] : ['clean', 'used'])]) {
-    try {
-      renameSync(join(shelf, name), folder);
-      return { folder, wasClean: name === 'clean' };
-    } catch {
-      // There is none, or another process was quicker.
-    }
+async function reserve(prefix: string): Promise<{ path: string; close: () => void }> {
+  for (let number = 1; number <= KEPT_OF_A_KIND; number++) {
+    const path = `${prefix}-${number}`;
+    const close = await tryLock(path);
+    if (close) return { path, close };
   }
-  try {
-    // It is already there if a process that was killed had the same id.
-    return { folder, wasClean: mkdirSync(folder, { recursive: true }) !== undefined };
-  } catch {
-    return { folder: temporaryFolder().path, wasClean: true };
-  }
+  const { path, remove: close } = temporaryFolder();
+  return { path, close };
 }

@@ -2,14 +2,16 @@ import { join } from 'node:path';
 import type { Run } from '../core/run.ts';
 import { UserError } from '../core/user-error.ts';
 import { listFolder } from '../system/files.ts';
-import { prune, readStored, writeStored } from './stored.ts';
+import { prune, storedFormat } from './stored.ts';
 
 const MAX_RECORDS = 200;
+
+const RUN = storedFormat<Run>(1);
 
 const folderIn = (store: string) => join(store, 'runs');
 
 export function saveRun(store: string, run: Run): boolean {
-  const saved = writeStored(join(folderIn(store), `${run.slug}.json`), run);
+  const saved = RUN.write(join(folderIn(store), `${run.slug}.json`), run);
   if (saved) prune(folderIn(store), MAX_RECORDS);
   return saved;
 }
@@ -25,7 +27,7 @@ export function listRuns(store: string): Records {
   const runs: Run[] = [];
   const unreadable: string[] = [];
   for (const name of listFolder(folderIn(store)).filter((each) => each.endsWith('.json'))) {
-    const run = readStored<Run>(join(folderIn(store), name));
+    const run = RUN.read(join(folderIn(store), name));
     if (run) runs.push(run);
     else unreadable.push(name.slice(0, -'.json'.length));
   }

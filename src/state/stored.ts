@@ -3,28 +3,34 @@ import { join } from 'node:path';
 import { digest } from '../core/text/digest.ts';
 import { listFolder, remove, writeAtomically } from '../system/files.ts';
 
-const VERSION = 1;
-
-/** Anything missing, damaged or of another version reads as absent. The checksum is what lets the type be trusted. */
-export function readStored<T>(path: string): T | undefined {
-  try {
-    const { version, checksum, value } = JSON.parse(readFileSync(path, 'utf8'));
-    return version === VERSION && checksum === digest(JSON.stringify(value)) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+export interface StoredFormat<T> {
+  /** Gives `undefined` for a file that is missing, damaged or of another version. */
+  read(path: string): T | undefined;
+  /** Returns whether it worked. A full or read-only disk is no reason to stop a review. */
+  write(path: string, value: T): boolean;
 }
 
-/** Returns whether it worked. A full or read-only disk costs time later, and is no reason to stop a review. */
-export function writeStored(path: string, value: unknown): boolean {
-  try {
-    const json = JSON.stringify(value);
-    writeAtomically(path, `{"version":${VERSION},"checksum":"${digest(json)}","value":${json}}\n`);
-    return true;
-  } catch {
-    return false;
-  }
-}
+/** JSON with a version and a checksum, which together let the type be trusted. A change of `T` needs a new version. */
+export const storedFormat = <T>(version: number): StoredFormat<T> => ({
+  read(path) {
+    try {
+      const stored = JSON.parse(readFileSync(path, 'utf8'));
+      const isSound = stored.version === version && stored.checksum === digest(JSON.stringify(stored.value));
+      return isSound ? stored.value : undefined;
+    } catch {
+      return undefined;
+    }
+  },
+  write(path, value) {
+    try {
+      const json = JSON.stringify(value);
+      writeAtomically(path, `{"version":${version},"checksum":"${digest(json)}","value":${json}}\n`);
+      return true;
+    } catch {
+      return false;
+    }
+  },
+});
 
 /** Over `limit` files, the oldest go. A tenth more than needed go, so that most runs only count. */
 export function prune(folder: string, limit: number): void {

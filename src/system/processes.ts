@@ -1,7 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, resolve } from 'node:path';
-import { errorCode } from './files.ts';
 
 export const IS_WINDOWS = process.platform === 'win32';
 
@@ -13,15 +12,6 @@ export const environmentWithout = (names: RegExp, env: NodeJS.ProcessEnv): NodeJ
   Object.fromEntries(Object.entries(env).filter(([name]) => !names.test(name)));
 
 export const childEnvironment = (env = process.env): NodeJS.ProcessEnv => environmentWithout(GIT_LOCATION, env);
-
-export function isAlive(pid: number): boolean {
-  if (!Number.isInteger(pid) || pid <= 0) return false;
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) === 'EPERM';
-  }
-}
 
 /** Ends a child that was started detached, with all that it started. */
 export function killTree(pid: number | undefined): void {

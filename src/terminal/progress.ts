@@ -1,5 +1,5 @@
 import type { Outcome } from '../core/findings/outcome.ts';
-import type { Watcher } from '../pipeline/hear.ts';
+import type { Watcher } from '../pipeline/ask.ts';
 import { pad, rows } from '../report/layout.ts';
 import { verdictToken } from '../report/phrases.ts';
 import { markOf } from '../report/run-parts.ts';

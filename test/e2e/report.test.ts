@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import fc from 'fast-check';
 import picocolors from 'picocolors';
 import { expect, test } from 'vitest';
-import { actionRequired, passage } from '../../src/core/run.ts';
+import { actionRequired, passedBy } from '../../src/core/run.ts';
 import { FORMATTERS } from '../../src/report/formats.ts';
 import { box, widthOf } from '../../src/report/layout.ts';
 import { runText } from '../../src/report/run-text.ts';
@@ -134,7 +134,7 @@ test('a punch list that failed its audit is not shown, and nothing lets that pus
     '  Check:     a finding was lost',
     '  Reported:  security, performance, quality, accessibility',
   ]);
-  expect([passage(run), actionRequired(run)]).toEqual([undefined, 'user_decision']);
+  expect([passedBy(run), actionRequired(run)]).toEqual([undefined, 'user_decision']);
   for (const format of ['json', 'sarif', 'markdown', 'github'])
     expect(FORMATTERS[format](run), format).toContain('Punch list not produced: a finding was lost');
 });

@@ -1,7 +1,8 @@
 import { structuredPatch } from 'diff';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { afterReReview, findingId, followChanges, unseenChanges } from '../../src/core/diff/re-review.ts';
+import { lineAfter, unseenChanges } from '../../src/core/diff/re-review.ts';
+import { withOpenFindings } from '../../src/core/ledger/open-findings.ts';
 import { finding } from '../support/index.ts';
 
 const PATHS = ['a', 'b', 'c'];
@@ -101,8 +102,8 @@ test('a finding follows a line that is kept', () => {
     fc.property(withMark, withMark, (before, after) => {
       const step = diff({ a: before }, { a: after });
       fc.pre(!step.flatMap(linesOf).flat().includes('-mark'));
-      const review = { findings: [finding('HIGH', { file: 'a', line: lineOf(before) })] };
-      expect(followChanges(review, step).findings[0].line).toBe(lineOf(after));
+      const hunks = step.flatMap((file) => file.hunks);
+      expect(lineAfter(hunks, lineOf(before))).toBe(lineOf(after));
     }),
     { ...SEEDED, numRuns: 300 },
   );
@@ -115,8 +116,12 @@ test('a rejection falls only when each of its CRITICAL findings is resolved, twi
     fc.property(severities, fc.subarray([0, 1, 2, 3]), verdicts, (others, mended, verdict) => {
       const findings = ['CRITICAL', ...others].map((severity, index) => finding(severity, { line: index + 1 }));
       const open = findings.filter((_, index) => !mended.includes(index));
-      const resolved = findings.filter((each) => !open.includes(each)).map(findingId);
-      const review = afterReReview({ verdict: 'REJECT', findings }, { verdict, findings: [] }, resolved);
+      const kept = { blocks: true, summary: '' };
+      const standing = open.map((each) => ({
+        kept: { ...kept, verdict: each.severity === 'CRITICAL' ? 'REJECT' : undefined },
+        finding: each,
+      }));
+      const review = withOpenFindings({ verdict, findings: [] }, standing);
       expect(review.findings).toEqual(open);
       expect(review.verdict === 'REJECT').toBe(open.some(({ severity }) => severity === 'CRITICAL'));
     }),

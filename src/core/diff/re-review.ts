@@ -1,11 +1,8 @@
-import type { Finding } from '../findings/finding.ts';
-import { combineReviews, groundsOf, type Review } from '../findings/outcome.ts';
+import { pathReadings } from '../findings/grounding.ts';
+import type { Review } from '../findings/outcome.ts';
 import { digest } from '../text/digest.ts';
-import { type ChangedFile, type Hunk, inNewFile, inOldFile, pathsOf } from './change.ts';
-import { patchId } from './patch.ts';
-
-export const findingId = ({ severity, file, line, description, quote }: Finding): string =>
-  digest([severity, file, line, description, quote]).slice(0, 8);
+import { type ChangedFile, type Commit, type Hunk, inNewFile, inOldFile, pathsOf } from './change.ts';
+import { patchId, renderPatch } from './patch.ts';
 
 /** Where in which old file an edit lands. */
 export type Placement = [oldOid: string, hunkStarts: string];
@@ -15,9 +12,36 @@ export const placementOf = ({ oldOid, hunks }: ChangedFile): Placement => [
   hunks.map(({ oldStart }) => oldStart).join(),
 ];
 
-/** Equal patches at other lines of the very same file are no rebase: the edit went to another place that looks alike. */
+/** If the old file is the same and the lines are not, this is no rebase: the edit went to a place that looks alike. */
 export const hasMoved = ([oldOid, starts]: Placement, file: ChangedFile): boolean =>
   oldOid === file.oldOid && starts !== placementOf(file)[1];
+
+export const patchBytes = (files: readonly ChangedFile[]): number => Buffer.byteLength(renderPatch(files));
+
+/** A commit as a rebase leaves it, in hashes. */
+export interface CommitPatch {
+  oid: string;
+  patch: string;
+  message: string;
+  oldFiles: string;
+  hunkStarts: string;
+}
+
+export function commitPatch({ oid, parents, message }: Commit, files: readonly ChangedFile[]): CommitPatch {
+  const hash = (value: unknown) => digest(value).slice(0, 16);
+  const placements = files.map(placementOf);
+  return {
+    oid,
+    // What a merge adds depends on its parents, so no other commit can stand for it.
+    patch: hash(parents.length > 1 || files.length === 0 ? oid : patchId(files)),
+    message: hash(message),
+    oldFiles: hash(placements.map(([oldOid]) => oldOid)),
+    hunkStarts: hash(placements.map(([, starts]) => starts)),
+  };
+}
+
+export const isSamePatch = (a: CommitPatch, b: CommitPatch): boolean =>
+  a.patch === b.patch && (a.oldFiles !== b.oldFiles || a.hunkStarts === b.hunkStarts);
 
 /**
  * What a reviewer who saw the patch `seen` has yet to read of the patch `current`. `step` leads from the tip that it
@@ -55,7 +79,7 @@ export function unseenChanges(
 }
 
 /** Where a line of the old file is after these hunks. */
-function lineAfter(hunks: readonly Hunk[], line: number): number {
+export function lineAfter(hunks: readonly Hunk[], line: number): number {
   let shift = 0;
   for (const { oldStart, lines } of hunks) {
     let oldLine = oldStart;
@@ -68,61 +92,25 @@ function lineAfter(hunks: readonly Hunk[], line: number): number {
   return Math.max(line + shift, 1);
 }
 
-/** Moves findings along with their lines and files. */
-export function followChanges(review: Review, step: readonly ChangedFile[]): Review {
-  const findings = review.findings.map((finding) => {
-    const file = step.find(({ oldPath, status }) => oldPath === finding.file && status !== 'added');
-    return file ? { ...finding, file: file.path, line: finding.line && lineAfter(file.hunks, finding.line) } : finding;
-  });
-  return { ...review, findings };
-}
-
-/** Open findings stand until their reviewer says that they are resolved, and so does the verdict that rested on them. */
-export function afterReReview(earlier: Review, reply: Review, resolved: readonly string[]): Review {
-  const isRepeated = (old: Finding) =>
-    reply.findings.some(
-      ({ file, severity, description, quote }) =>
-        file === old.file &&
-        severity === old.severity &&
-        (description === old.description || (quote && quote === old.quote)),
-    );
-  const unresolved = earlier.findings.filter((finding) => !resolved.includes(findingId(finding)));
-  const grounds = groundsOf(earlier);
-  const isSilent = earlier.findings.length === 0 && earlier.verdict !== 'SKIP';
-  const stands = !isSilent && (grounds.length === 0 || grounds.some((finding) => unresolved.includes(finding)));
-  const lesser = unresolved.some(({ severity }) => severity !== 'MEDIUM') ? 'CONCERNS' : 'APPROVE';
-  const carried: Review = stands
-    ? { ...earlier, findings: unresolved }
-    : { verdict: lesser, summary: '', findings: unresolved };
-  const { verdict, restsOn } = combineReviews([carried, reply]);
-  return {
-    verdict,
-    summary: verdict === reply.verdict ? reply.summary : earlier.summary,
-    skipReason: verdict === 'SKIP' ? reply.skipReason : undefined,
-    findings: [...unresolved.filter((finding) => !isRepeated(finding)), ...reply.findings],
-    restsOn,
-  };
-}
-
 export type Anchors = [path: string, hunkStarts: number[]][];
 
 /** Where the hunks began in the files that these findings are about. */
 export const anchorsFor = ({ findings }: Review, files: readonly ChangedFile[]): Anchors =>
   files
-    .filter(({ path }) => findings.some(({ file }) => file === path))
+    .filter(({ path }) => findings.some(({ file }) => pathReadings(file).includes(path)))
     .map(({ path, hunks }) => [path, hunks.map(({ newStart }) => newStart)]);
 
 /** The same patch may now sit at other lines, as after a rebase. Each finding moves as its hunk did. */
 export function reanchor<T extends Review>(review: T, anchors: Anchors, files: readonly ChangedFile[]): T {
   const findings = review.findings.map((finding) => {
     const { file, line } = finding;
-    const before = anchors.find(([path]) => path === file)?.[1];
+    const [anchored, before] = anchors.find(([path]) => pathReadings(file).includes(path)) ?? [];
     if (!before || line === null) return finding;
     const index = Math.max(
       before.findLastIndex((start) => start <= line),
       0,
     );
-    const now = files.find(({ path }) => path === file)?.hunks[index]?.newStart;
+    const now = files.find(({ path }) => path === anchored)?.hunks[index]?.newStart;
     return now === undefined ? finding : { ...finding, line: Math.max(line + now - (before[index] ?? now), 1) };
   });
   return { ...review, findings };

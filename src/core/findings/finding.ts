@@ -7,7 +7,7 @@ export const severityRank = (severity: Severity): number => SEVERITIES.indexOf(s
 export const highestSeverity = (findings: readonly { severity: Severity }[]): Severity | undefined =>
   SEVERITIES.find((severity) => findings.some((finding) => finding.severity === severity));
 
-/** As the reviewer gave it. Nothing downstream alters a finding. */
+/** As the reviewer gave it. Its words and severity are never altered. */
 export interface Finding {
   severity: Severity;
   file: string;
@@ -16,7 +16,13 @@ export interface Finding {
   recommendation: string;
   rule?: string;
   quote?: string;
+  /** Set once the ledger has it, so that its id stays the same when its code is edited or moved. */
+  id?: string;
+  /** It only warned in an earlier push. It is listed, and does not count at the gate. */
+  earlier?: boolean;
 }
+
+export const counts = ({ earlier }: Finding): boolean => !earlier;
 
 export type Doubt = 'no-such-file' | 'no-such-quote' | 'no-such-line' | 'outside-change' | 'removed-code';
 

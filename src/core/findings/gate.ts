@@ -1,5 +1,5 @@
 import type { GateRule, Origin } from '../policy.ts';
-import { SEVERITIES, severityRank } from './finding.ts';
+import { counts, SEVERITIES, type Severity, severityRank } from './finding.ts';
 import { groundsOf, type Missing, type Outcome, reviewOf, SECRET_SCAN } from './outcome.ts';
 import { type Entry, isLifted, isSecret } from './punch-list.ts';
 
@@ -66,7 +66,10 @@ function evaluate(
     if (cause || !review || !anyVerdict?.includes(review.verdict)) return [];
     const severities = groundsOf(review).map(({ severity }) => severity);
     const grounds = entries.filter(({ findings }) =>
-      findings.some(({ reviewer, finding }) => reviewer === outcome.reviewer && severities.includes(finding.severity)),
+      findings.some(
+        ({ reviewer, finding }) =>
+          reviewer === outcome.reviewer && counts(finding) && severities.includes(finding.severity),
+      ),
     );
     // A verdict falls with its most severe findings; one with no finding cannot fall.
     return grounds.length > 0 && !grounds.some(stands)
@@ -80,9 +83,7 @@ function evaluate(
     const minimum = minFindings?.[severity.toLowerCase() as Lowercase<typeof severity>];
     if (minimum === undefined) continue;
     // The scan has its own check, so that a waived false alarm is not caught again by `waivable: false`.
-    const atOrAbove = entries.filter(
-      (entry) => stands(entry) && !isSecret(entry) && severityRank(entry.severity) <= severityRank(severity),
-    );
+    const atOrAbove = entries.filter((entry) => stands(entry) && !isSecret(entry) && reaches(entry, severity));
     if (atOrAbove.length < minimum) return undefined;
     for (const entry of atOrAbove) counted.add(entry);
   }
@@ -99,6 +100,9 @@ function evaluate(
     lockedBy: rule.lock?.pack,
   };
 }
+
+const reaches = ({ findings }: Entry, severity: Severity): boolean =>
+  findings.some(({ finding }) => counts(finding) && severityRank(finding.severity) <= severityRank(severity));
 
 function matchesCause({ cause }: Missing, causes: string[] | undefined): boolean {
   if (!causes) return true;

@@ -12,7 +12,7 @@ export function pathReadings(file: string): string[] {
   const plain = file
     .trim()
     .replaceAll('\\', '/')
-    .replace(/^.*\/views\/[\w-]+\/tree\//, '')
+    .replace(/^.*\/(snapshots\/|review-)[\w-]+\/tree\//, '')
     .replace(/^\.?\//, '');
   return [...new Set([file, plain, plain.replace(/^[ab]\//, ''), plain.replace(/:\d+$/, '')])];
 }

@@ -1,4 +1,4 @@
-import { type Finding, highestSeverity, SEVERITIES, type Severity, severityRank } from './finding.ts';
+import { counts, type Finding, highestSeverity, SEVERITIES, type Severity, severityRank } from './finding.ts';
 
 export const VERDICTS = ['APPROVE', 'CONCERNS', 'REJECT', 'SKIP'] as const;
 export type Verdict = (typeof VERDICTS)[number];
@@ -31,13 +31,33 @@ export interface Review {
   summary: string;
   skipReason?: string;
   findings: Finding[];
-  /** In a review made of several answers, the least severity that one of its deciding verdicts rests on; `null` if one rests on no finding. */
+  /** For a review made of several answers: the verdict rests on findings this severe or worse, or on none if `null`. */
   restsOn?: Severity | null;
 }
 
+export const skipReview = (reason: string): Review => ({
+  verdict: 'SKIP',
+  summary: reason,
+  skipReason: reason,
+  findings: [],
+});
+
 /** The findings that a verdict stands and falls with. A verdict with none cannot be waived or resolved. */
-export function groundsOf({ findings, restsOn = highestSeverity(findings) }: Review): Finding[] {
+export function groundsOf(review: Review): Finding[] {
+  const findings = review.findings.filter(counts);
+  const { restsOn = highestSeverity(findings) } = review;
   return restsOn ? findings.filter(({ severity }) => severityRank(severity) <= severityRank(restsOn)) : [];
+}
+
+export interface Reply extends Review {
+  /** The ids of open findings that are mended. */
+  resolved: string[];
+}
+
+/** A second opinion on an entry. */
+export interface Refutation {
+  refuted: boolean;
+  reason: string;
 }
 
 export interface Failure {
@@ -56,7 +76,7 @@ export interface Reviewed {
 export interface Missing extends Failure {
   kind: 'missing';
   reviewer: string;
-  /** What is known all the same: the parts that were read, or findings still open from the last look. */
+  /** What is known all the same: the parts that were read, or findings still open in the ledger. */
   partial?: Review;
 }
 
@@ -113,3 +133,5 @@ export function totalUsage(usages: readonly Partial<Usage>[]): Usage {
     costUsd: sum('costUsd'),
   };
 }
+
+export const NO_USAGE: Usage = totalUsage([]);

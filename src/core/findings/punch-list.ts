@@ -22,8 +22,14 @@ export interface PunchList {
 
 export const reviewersOf = ({ findings }: Entry): string[] => [...new Set(findings.map(({ reviewer }) => reviewer))];
 export const isSecret = ({ findings }: Entry): boolean => findings[0]?.reviewer === SECRET_SCAN;
+export const isEarlier = ({ findings }: Entry): boolean => findings.every(({ finding }) => finding.earlier);
 export const isLifted = ({ waiver, confirmation }: Entry): boolean =>
   waiver?.state === 'active' || confirmation?.result === 'refuted';
+
+export function entryId(lead: PlacedFinding): string {
+  const { file, quote, secret, description } = waiverSubject(lead);
+  return digest([file, squeeze(secret ?? quote ?? ''), description]).slice(0, 8);
+}
 
 export function buildPunchList(outcomes: readonly Outcome[], placed: readonly PlacedFinding[]): PunchList {
   const fromScan = ({ reviewer }: PlacedFinding) => reviewer === SECRET_SCAN;
@@ -39,8 +45,7 @@ export function buildPunchList(outcomes: readonly Outcome[], placed: readonly Pl
     );
     const [lead] = findings;
     if (!lead) return [];
-    const { file, quote, secret, description } = waiverSubject(lead);
-    const id = digest([file, squeeze(secret ?? quote ?? ''), description]).slice(0, 8);
+    const id = findings.find(({ finding }) => finding.id)?.finding.id ?? entryId(lead);
     return [{ id, severity: lead.finding.severity, ...lead.place, findings }];
   });
   entries.sort(

@@ -52,7 +52,3 @@ export function covers(waiver: Waiver, placed: PlacedFinding): boolean {
   const spare = Math.abs(waiver.quote.split('\n').length - (subject.quote ?? '').split('\n').length);
   return shorter === longer || (shorter.length >= TELLING_LENGTH && spare <= SPARE_LINES && longer.includes(shorter));
 }
-
-/** Whether two waivers cover the same findings. Their reasons and dates may differ. */
-export const isSameWaiver = (a: Waiver, b: Waiver): boolean =>
-  (['file', 'quote', 'secret', 'description', 'severity'] as const).every((key) => a[key] === b[key]);

@@ -7,17 +7,18 @@ import { diffTexts } from '../../git/diff.ts';
 import { readBlobs } from '../../git/objects.ts';
 import { decodeText } from '../../system/encoding.ts';
 import { relativePath } from '../../system/files.ts';
-import type { Session } from '../session.ts';
+import type { Context } from '../context.ts';
 import { planMatcher } from './plans.ts';
 
 /** Takes out what review itself writes, so that recording the outcome of one round cannot start another. */
 export async function withoutBookkeeping(
-  { repository, policy, options }: Session,
+  { repository, policy }: Context,
   all: readonly ChangedFile[],
+  plan?: string,
 ): Promise<{ files: ChangedFile[]; leftOut: LeftOut[] }> {
   const isTaskPlan = planMatcher(policy.plans.recordConcerns ? policy.plans.task : []);
   const given =
-    policy.plans.recordConcerns && options.plan && relativePath(repository.root ?? '', resolve(options.plan));
+    policy.plans.recordConcerns && plan && relativePath(repository.root ?? '', resolve(repository.cwd, plan));
   const isPlan = (path: string) => path === given || isTaskPlan(path);
   const files: ChangedFile[] = [];
   const leftOut: LeftOut[] = [];

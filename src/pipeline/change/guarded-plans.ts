@@ -1,27 +1,23 @@
-import { pathsOf } from '../../core/diff/change.ts';
+import { type ChangedFile, pathsOf } from '../../core/diff/change.ts';
 import type { Target } from '../../core/run.ts';
 import type { FactSources, Plan } from '../../core/selection/facts.ts';
-import type { Session } from '../session.ts';
-import type { Change } from './change.ts';
-import { choosePlans, listPlans } from './plans.ts';
+import type { Context } from '../context.ts';
+import { choosePlans, listPlans, type Plans } from './plans.ts';
 
 /**
  * The plans that pick reviewers under --policy-from. An author can write a plan, or pick one by naming the branch,
  * so each can only add reviewers, as one that may be stale does; and the base branch's plans count as well.
  */
 export async function guardedPlans(
-  session: Session,
+  context: Context,
   target: Target,
-  { task, version, files }: Change,
+  { task, version }: Plans,
+  files: readonly ChangedFile[],
 ): Promise<Pick<FactSources, 'task' | 'version' | 'basePlans'>> {
-  const { policyCommit: tip, policy, options } = session;
+  const { policy } = context;
+  const tip = context.policyFrom?.commit;
   if (!tip) return { task, version };
-  const base = await choosePlans(
-    { ...session, options: { ...options, plan: undefined } },
-    await listPlans(session, tip),
-    { ...target, tip },
-    files.flatMap(pathsOf),
-  );
+  const base = await choosePlans(context, await listPlans(context, tip), { ...target, tip }, files.flatMap(pathsOf));
   const addOnly = (plan?: Plan) => plan && { ...plan, mayBeStale: true };
   const fromBase = (plan?: Plan, own?: Plan) =>
     plan && plan.text !== own?.text

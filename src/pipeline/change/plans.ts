@@ -2,15 +2,17 @@ import { lstatSync, readFileSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
 import type { Commit } from '../../core/diff/change.ts';
 import type { Target } from '../../core/run.ts';
+import type { Explanation } from '../../core/selection/explanation.ts';
 import type { Plan } from '../../core/selection/facts.ts';
 import { type Matcher, pathMatcher } from '../../core/selection/globs.ts';
 import { withoutConcerns } from '../../core/text/concerns-section.ts';
 import { UserError } from '../../core/user-error.ts';
 import { branchesAmong, changedSinceTrunk } from '../../git/branches.ts';
 import { readFiles } from '../../git/objects.ts';
+import type { Repository } from '../../git/repository.ts';
 import { decodeDocument } from '../../system/encoding.ts';
 import { isInside, readIfPresent, relativePath } from '../../system/files.ts';
-import type { Session } from '../session.ts';
+import type { Context } from '../context.ts';
 
 const MAX_PLAN_BYTES = 256 * 1024;
 
@@ -24,7 +26,7 @@ export interface Candidates {
 }
 
 export async function listPlans(
-  { repository, policy, options }: Session,
+  { repository, policy, policyFrom }: Context,
   tip: string | undefined,
 ): Promise<Candidates> {
   const { git, root, emptyTree } = repository;
@@ -36,7 +38,7 @@ export async function listPlans(
     globs.length > 0 ? (await git.text([...args, '--', ...globs])).split('\0').filter(Boolean) : [];
   const [committed, untracked] = await Promise.all([
     tip ? list(['diff-tree', '-r', '-z', '--name-only', emptyTree, tip]) : [],
-    root && !options.policyFrom ? list(['ls-files', '-z', '--others']) : [],
+    root && !policyFrom ? list(['ls-files', '-z', '--others']) : [],
   ]);
   // A link could lead anywhere on the user's disk.
   return {
@@ -50,14 +52,19 @@ export interface Plans {
   version?: Plan;
 }
 
+export const namePlans = ({ task, version }: Plans): Explanation['plans'] => ({
+  task: task?.path ?? null,
+  version: version?.path ?? null,
+  task_may_be_stale: task?.mayBeStale ?? false,
+});
+
 export async function choosePlans(
-  session: Session,
+  { repository, policy }: Context,
   candidates: Candidates,
-  target: Partial<Target>,
+  target: Partial<Target> & { plan?: string },
   changed: readonly string[],
   commits: readonly Commit[] = [],
 ): Promise<Plans> {
-  const { repository, policy, options } = session;
   const all = [...new Set([...candidates.committed, ...candidates.untracked])];
   const matching = (globs: string[]) => {
     const match = planMatcher(globs);
@@ -73,7 +80,7 @@ export async function choosePlans(
   }
 
   async function task(): Promise<Plan | undefined> {
-    if (options.plan) return explicitPlan(options.plan, repository.root);
+    if (target.plan) return explicitPlan(target.plan, repository);
     const tasks = matching(policy.plans.task);
     const namedLike = (branch: string | undefined) => {
       const names = branch
@@ -106,8 +113,8 @@ export async function choosePlans(
 /** Sorts v1.10 after v1.9, and v1.1 after v1. */
 const versionKey = (path: string) => (path.match(/\d+/g) ?? []).map((digits) => digits.padStart(12, '0')).join('');
 
-function explicitPlan(given: string, root: string | undefined): Promise<Plan> {
-  const path = resolve(given);
+function explicitPlan(given: string, { root, cwd }: Repository): Promise<Plan> {
+  const path = resolve(cwd, given);
   const content = readIfPresent(path);
   if (!content)
     throw new UserError({ message: `There is no plan at ${given}.`, hint: 'Give --plan the path of a Markdown file.' });

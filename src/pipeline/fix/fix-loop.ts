@@ -1,15 +1,12 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { shortOid } from '../../core/diff/change.ts';
 import { blockingEntries } from '../../core/findings/gate.ts';
-import { type Failure, totalUsage, type Usage } from '../../core/findings/outcome.ts';
-import { reviewersOf } from '../../core/findings/punch-list.ts';
+import { totalUsage } from '../../core/findings/outcome.ts';
+import { type Entry, reviewersOf } from '../../core/findings/punch-list.ts';
 import { type FixResult, isFixable, isRejected, type Run, type Target } from '../../core/run.ts';
 import { Checkout } from '../../git/checkout.ts';
 import { peelToCommits } from '../../git/objects.ts';
 import { CONFIG_PLACES } from '../../policy/inputs.ts';
-import { invoke } from '../../reviewers/backends/claude.ts';
-import { findClaude } from '../../reviewers/backends/claude-executable.ts';
 import { firstWords } from '../../reviewers/backends/claude-result.ts';
 import { fixPrompt, promptText } from '../../reviewers/prompts.ts';
 import { maskSecrets } from '../../secrets/find.ts';
@@ -17,11 +14,12 @@ import { maskIn } from '../../secrets/mask-files.ts';
 import { listRuns, saveRun } from '../../state/runs.ts';
 import { temporaryFolder } from '../../system/files.ts';
 import { readJson } from '../../system/json-file.ts';
-import { readChange } from '../change/change.ts';
-import type { Watcher } from '../hear.ts';
-import { looksAt } from '../reuse/last-look.ts';
-import { review } from '../run.ts';
-import type { Session } from '../session.ts';
+import type { Watcher } from '../ask.ts';
+import type { Context } from '../context.ts';
+import { read } from '../read.ts';
+import type { Request } from '../request.ts';
+import { review } from '../review.ts';
+import { scan } from '../scan.ts';
 
 const MAX_ROUNDS = 3;
 const FIXER_MINUTES = 15;
@@ -37,7 +35,7 @@ export interface Fixing {
 }
 
 /** The fix that already waits for this very commit, so that pushing again does not pay for another. */
-export async function waitingFix({ repository }: Session, blocked: Run): Promise<Fixing | undefined> {
+export async function waitingFix({ repository }: Context, blocked: Run): Promise<Fixing | undefined> {
   const [commit] = await peelToCommits(repository.git, [fixRef(blocked.target)]);
   if (!commit) return undefined;
   const { runs } = listRuns(repository.store);
@@ -49,21 +47,34 @@ export async function waitingFix({ repository }: Session, blocked: Run): Promise
   return { run, last };
 }
 
+export interface FixOptions {
+  say: (line: string) => void;
+  watcher?: Watcher;
+  /** The findings to mend. By default, all that block. */
+  ids?: string[];
+}
+
 /** Has claude mend a blocked run in a scratch copy. The only thing of the user's that it writes is a ref of its own. */
 export async function fixLoop(
-  session: Session,
+  context: Context,
+  request: Request,
   blocked: Run,
-  say: (line: string) => void,
-  watcher?: Watcher,
+  { say, watcher, ids = [] }: FixOptions,
 ): Promise<Fixing> {
-  const { git, store } = session.repository;
-  const { target } = blocked;
+  const { git, store } = context.repository;
+  const { target } = request;
   const ref = fixRef(target);
-  const { masked, task } = await readChange(session, target);
+  const change = await read(context, request);
+  const { hidden } = await scan(context, request, change);
   const scratch = temporaryFolder();
-  const checkout = new Checkout(session.repository, scratch.path);
-  const trialLooks = looksAt(session, target);
-  const asked = new Set(session.options.with);
+  const checkout = new Checkout(context.repository, scratch.path);
+  const asked = new Set(request.with);
+  // Where findings are named, the others that were there are left alone; what a fix breaks is always mended.
+  const isWanted = ({ id }: Entry) => ids.length === 0 || !blocked.entries.some((entry) => entry.id === id);
+  const toMend = ({ decision, entries }: Run) => [
+    ...entries.filter(({ id }) => ids.includes(id)),
+    ...blockingEntries(decision, entries).filter(isWanted),
+  ];
   let usage = blocked.usage;
   let last: Run | undefined;
 
@@ -83,33 +94,31 @@ export async function fixLoop(
     say(`Fixing ${target.label}, round ${round} of ${MAX_ROUNDS}...`);
     await checkout.moveTo(from);
     await checkout.removeUntracked();
-    const isProtected = protectionIn(checkout.tree, [...session.ownFiles, ...(task ? [task.path] : [])]);
-    const unmask = await maskIn(checkout, masked);
-    const edit = await runFixer(session, current, checkout.tree, scratch.path);
+    const isProtected = protectionIn(checkout.tree, [...context.ownFiles, ...(change.task ? [change.task.path] : [])]);
+    const unmask = await maskIn(checkout, hidden);
+    const edit = await context.model({
+      folder: checkout.tree,
+      system: promptText('fix'),
+      input: fixPrompt(toMend(current)),
+      model: context.policy.claude.model,
+      signal: AbortSignal.timeout(FIXER_MINUTES * 60_000),
+    });
     usage = totalUsage([usage, edit.usage]);
     if ('failure' in edit)
       return finish('failed', round, `The fixer failed (${edit.failure.cause}): ${edit.failure.detail}`);
     await unmask();
+    const said = firstWords(await maskSecrets(edit.text));
 
     const { tree, kept } = await checkout.snapshot(from, isProtected);
     if (kept.length > 0) say(`The fixer may not edit ${kept.join(', ')}; those edits were dropped.`);
     if (tree === (await git.text(['rev-parse', `${from}^{tree}`])))
-      return finish('no-change', round, `The fixer changed nothing. ${edit.said}`.trim());
-    if (edit.said) say(`claude: ${edit.said}`);
-    const commit = await git.text([
-      'commit-tree',
-      '-p',
-      target.tip,
-      '-m',
-      'fix: mend the findings of the review',
-      '-m',
-      `Review-Run: ${blocked.slug}`,
-      tree,
-    ]);
+      return finish('no-change', round, `The fixer changed nothing. ${said}`.trim());
+    if (said) say(`claude: ${said}`);
+    const message = `fix: mend the findings of the review\n\nReview-Run: ${blocked.slug}`;
+    const commit = await git.text(['commit-tree', '-p', target.tip, '-m', message, tree]);
 
     // A fix may change who is picked, and must not pass because those who objected are no longer asked.
-    for (const reviewer of blockingEntries(current.decision, current.entries).flatMap(reviewersOf)) asked.add(reviewer);
-    const options = { ...session.options, with: [...asked], override: undefined, fresh: false };
+    for (const reviewer of toMend(current).flatMap(reviewersOf)) asked.add(reviewer);
     const fixed = {
       ...target,
       tip: commit,
@@ -117,16 +126,18 @@ export async function fixLoop(
       explicitRange: undefined,
       isFix: true,
     };
-    const reviewed = await review(
-      { ...session, options, trialLooks, startedAt: Date.now(), spent: { usd: 0 } },
-      fixed,
-      watcher,
-    );
+    const again = { ...request, target: fixed, with: [...asked], override: undefined, fresh: false };
+    const reviewed = await review(context, again, { watcher });
     if (reviewed.skipped) return finish('failed', round, 'The fixer undid the whole change.');
     last = reviewed;
-    if (!isRejected(last)) return finish('fixed', round, 'The fix passes review.');
-    if (!isFixable(last))
+    if (isRejected(last) && !isFixable(last))
       return finish('failed', round, 'The review of the fix is blocked by something that the fixer cannot mend.');
+    if (toMend(last).length === 0)
+      return finish(
+        'fixed',
+        round,
+        isRejected(last) ? 'These findings are mended; others still block.' : 'The fix passes review.',
+      );
     if (round === MAX_ROUNDS) return finish('gave-up', round, `Findings remain after ${MAX_ROUNDS} rounds.`);
   }
 }
@@ -142,32 +153,4 @@ function protectionIn(tree: string, policyFiles: string[]): (path: string) => bo
     names.includes(path.toLowerCase()) ||
     /(^|\/)(\.reviewrc[^/]*$|node_modules\/)/i.test(path) ||
     (path === 'package.json' && policyInManifest() !== before);
-}
-
-async function runFixer(
-  { policy, repository }: Session,
-  run: Run,
-  cwd: string,
-  scratch: string,
-): Promise<{ usage: Usage } & ({ said: string } | { failure: Failure })> {
-  const claude = await findClaude(repository.store);
-  if ('failure' in claude) return { ...claude, usage: totalUsage([]) };
-  const systemPromptFile = join(scratch, 'fix.md');
-  writeFileSync(systemPromptFile, promptText('fix'));
-  const { model, effort } = policy.claude;
-  const input = fixPrompt(blockingEntries(run.decision, run.entries));
-  const invoked = await invoke({
-    executable: claude.path,
-    cwd,
-    systemPromptFile,
-    input,
-    model,
-    effort,
-    signal: AbortSignal.timeout(FIXER_MINUTES * 60_000),
-  });
-  if ('stopped' in invoked)
-    return { usage: invoked.usage, failure: { cause: 'timeout', detail: `no answer within ${FIXER_MINUTES} minutes` } };
-  if ('failure' in invoked) return invoked;
-  const said = String(invoked.result.result ?? '');
-  return { usage: invoked.usage, said: firstWords(await maskSecrets(said)) };
 }

@@ -25,7 +25,7 @@ const onOrigin = (branch: string) => `refs/remotes/origin/${branch}`;
 const branchName = (ref: string) => ref.replace(/^refs\/heads\//, '');
 
 /** The range of the pull request or push that a GitHub Actions or GitLab CI job runs for. */
-export function ciRange(env = process.env): CiRange | undefined {
+export function ciRange(env: NodeJS.ProcessEnv): CiRange | undefined {
   if (env.GITHUB_ACTIONS === 'true') return gitHubRange(env);
   if (!env.GITLAB_CI) return undefined;
   const { CI_MERGE_REQUEST_TARGET_BRANCH_NAME: target, CI_MERGE_REQUEST_DIFF_BASE_SHA: base } = env;
@@ -42,6 +42,15 @@ export function ciRange(env = process.env): CiRange | undefined {
   // A scheduled or manual pipeline has the same zeros there as a branch's first push.
   const isPush = (env.CI_PIPELINE_SOURCE ?? 'push') === 'push';
   return pushRange(tip, isPush ? env.CI_COMMIT_BEFORE_SHA : undefined, ref, env.CI_DEFAULT_BRANCH);
+}
+
+/** Where the job's change comes from and goes to. With a range given, the variables tell enough if the event is broken. */
+export function ciBranches(env: NodeJS.ProcessEnv): Pick<CiRange, 'destination' | 'branch'> | undefined {
+  try {
+    return ciRange(env);
+  } catch {
+    return ciRange({ ...env, GITHUB_EVENT_PATH: undefined });
+  }
 }
 
 function gitHubRange(env: NodeJS.ProcessEnv): CiRange {

@@ -5,14 +5,13 @@ import { USUAL_DEFAULTS } from '../../git/branches.ts';
 import { DEEPEN, headCommit, isShallow, peelToCommits, resolveCommit } from '../../git/objects.ts';
 import { currentBranch, pushDestination, type RemoteState, trackedState, withoutLogin } from '../../git/remote.ts';
 import type { Git } from '../../git/repository.ts';
-import type { Session } from '../session.ts';
-import { ciRange } from './ci-range.ts';
-import { knownCommits, refspec } from './push-targets.ts';
+import type { Context } from '../context.ts';
+import { ciBranches, ciRange } from './ci-range.ts';
+import { defaultTip, knownCommits, refspec } from './push-targets.ts';
 
 /** What `run` and `explain` look at: the given range, else the CI job's, else what `git push` would send now. */
-export async function localTarget(session: Session, range?: string): Promise<Target> {
-  const { git, emptyTree } = session.repository;
-  const ci = ciRange();
+export async function localTarget(context: Context, range?: string): Promise<Target> {
+  const { git, env, emptyTree } = context.repository;
   if (range !== undefined) {
     const [from = '', to, ...more] = range.split(/\.{2,3}/);
     if (!range || more.length > 0)
@@ -24,16 +23,19 @@ export async function localTarget(session: Session, range?: string): Promise<Tar
     const known = from === emptyTree ? [] : [await resolveCommit(git, from || 'HEAD')];
     const branch = /^refs\/heads\/(.+)/.exec(name ?? '')?.[1];
     await requireSharedHistory(git, tip, known, range);
+    const ci = ciBranches(env);
     return {
       tip,
       known,
+      trunk: known[0],
       label: range,
       explicitRange: range,
       destination: ci?.destination ?? branch,
       localBranch: ci?.branch ?? branch,
     };
   }
-  if (!ci) return pendingPush(session);
+  const ci = ciRange(env);
+  if (!ci) return pendingPush(context);
   if (!ci.bases) {
     throw new UserError({
       message: `This job runs on ${ci.destination} for no push or pull request, so it has no range.`,
@@ -47,7 +49,7 @@ export async function localTarget(session: Session, range?: string): Promise<Tar
   const known = wanted && found.length === 0 ? [await resolveCommit(git, wanted)] : found;
   const label = `${ci.branch ?? shortOid(ci.tip)} → ${ci.destination}`;
   await requireSharedHistory(git, tip, known, label);
-  return { tip, known, label, destination: ci.destination, localBranch: ci.branch };
+  return { tip, known, trunk: known.at(-1), label, destination: ci.destination, localBranch: ci.branch };
 }
 
 /** In a shallow clone, the oldest commit that is here looks as if it added every file. */
@@ -58,7 +60,7 @@ async function requireSharedHistory(git: Git, tip: string, known: string[], rang
 }
 
 /** Goes by the last fetch and asks no remote, so it is instant and works without a network. */
-export async function pendingPush({ repository: { git }, policy }: Session): Promise<Target> {
+export async function pendingPush({ repository: { git }, policy }: Context): Promise<Target> {
   const [tip, localBranch] = await Promise.all([headCommit(git), currentBranch(git)]);
   const { remote, branch: destination } = await pushDestination(git, localBranch);
   const state = remote ? await trackedState(git, remote) : await localTrunk(git, localBranch);
@@ -66,7 +68,7 @@ export async function pendingPush({ repository: { git }, policy }: Session): Pro
   const label = `${localBranch ?? 'HEAD'}${remote && destination ? ` → ${withoutLogin(remote)}/${destination}` : ''}`;
   const pushedAs =
     remote && localBranch && destination ? [withoutLogin(remote), refspec(localBranch, destination)] : undefined;
-  return { tip, known, label, destination, localBranch, pushedAs };
+  return { tip, known, trunk: defaultTip(state), label, destination, localBranch, pushedAs };
 }
 
 /** With no remote at all, a branch is measured against the local main or master. */

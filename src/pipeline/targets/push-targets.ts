@@ -21,6 +21,12 @@ const branchOf = (ref: string) => (ref.startsWith(HEADS) ? ref.slice(HEADS.lengt
 const isDefault = (branch: string, { defaultBranch }: RemoteState) =>
   defaultBranch ? branch === defaultBranch : USUAL_DEFAULTS.includes(branch);
 
+export const defaultTip = ({ defaultBranch, refs }: RemoteState): string | undefined =>
+  [defaultBranch ?? USUAL_DEFAULTS]
+    .flat()
+    .map((name) => refs.get(HEADS + name))
+    .find(Boolean);
+
 /**
  * The commits that a push to `ref` does not have to review, given what the remote has, where `ref` stands on it,
  * and the tips that are reviewed earlier in the same push.
@@ -33,16 +39,13 @@ export function knownCommits(
   alongside: readonly string[] = [],
 ): string[] {
   const branch = branchOf(ref);
-  const defaultTip = [remote.defaultBranch ?? USUAL_DEFAULTS]
-    .flat()
-    .map((name) => remote.refs.get(HEADS + name))
-    .find(Boolean);
+  const trunk = defaultTip(remote);
   if (branch && isDefault(branch, remote)) return old ? [old] : [];
-  if (verifyFor(policy, branch ?? ref) === 'all') return defaultTip ? [defaultTip] : [];
-  if (isGuarded(policy, branch ?? ref)) return [old ?? defaultTip ?? []].flat();
+  if (verifyFor(policy, branch ?? ref) === 'all') return trunk ? [trunk] : [];
+  if (isGuarded(policy, branch ?? ref)) return [old ?? trunk ?? []].flat();
   // A branch that is never reviewed vouches for nothing, unless it is the one that all work starts from.
   const reviewed = [...remote.refs].filter(([name]) => verifyFor(policy, branchOf(name) ?? name) !== 'none');
-  return [...new Set([old ?? [], defaultTip ?? [], reviewed.map(([, commit]) => commit), alongside].flat())];
+  return [...new Set([old ?? [], trunk ?? [], reviewed.map(([, commit]) => commit), alongside].flat())];
 }
 
 export const refspec = (from: string, destination: string): string =>
@@ -90,7 +93,8 @@ export async function pushTargets(git: Git, policy: Policy, { remote, url, updat
       branch &&
       (isDefault(branch, tracked) ||
         (verify !== 'all' && (isGuarded(policy, branch) || (await isPlainNewWork(git, tip, old)))));
-    if (settledByStdin) targets.push({ ...target, known: [old] });
+    if (settledByStdin)
+      targets.push({ ...target, known: [old], trunk: isDefault(branch, tracked) ? old : defaultTip(tracked) });
     else {
       asked ??= currentState(git, url);
       const { refs, defaultBranch = tracked.defaultBranch, failed } = await asked;
@@ -98,7 +102,7 @@ export async function pushTargets(git: Git, policy: Policy, { remote, url, updat
       if (isZero(remoteOid)) refs.delete(remoteRef);
       const notices = failed ? ['The remote did not say what it has, so the range rests on the last fetch.'] : [];
       const known = knownCommits(policy, { refs, defaultBranch }, remoteRef, old, alongside);
-      targets.push({ ...target, known, notices });
+      targets.push({ ...target, known, trunk: defaultTip({ refs, defaultBranch }), notices });
     }
     if (verify !== 'none') alongside.push(tip);
   }

@@ -8,8 +8,8 @@ import type { Selection } from '../../core/selection/selection.ts';
 import { verifyFor } from '../../core/selection/verify.ts';
 import { readCommitDiffs } from '../../git/diff.ts';
 import type { Git } from '../../git/repository.ts';
-import { selectInTime } from '../../pipeline/evaluate.ts';
 import { findEdits, textsFrom } from '../edits.ts';
+import { selectInTime } from '../select-in-time.ts';
 
 /** The reviewers that would run, each with the rule that decided. */
 export type Picks = Map<string, string>;

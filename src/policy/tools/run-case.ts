@@ -7,10 +7,10 @@ import { type Explanation, explain } from '../../core/selection/explanation.ts';
 import { type FactSources, sourcesOfFiles } from '../../core/selection/facts.ts';
 import { lockedReviewers, type Selection } from '../../core/selection/selection.ts';
 import { didYouMean } from '../../core/user-error.ts';
-import { selectInTime } from '../../pipeline/evaluate.ts';
 import { findEdits } from '../edits.ts';
 import { parsePlan } from '../plan-text.ts';
 import type { TestCase } from '../schema.ts';
+import { selectInTime } from '../select-in-time.ts';
 import { filesOf, textsOf } from './case-files.ts';
 
 export interface CaseResult {

@@ -1,8 +1,13 @@
-import type { Failure, Usage } from '../../core/findings/outcome.ts';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Failure, NO_USAGE } from '../../core/findings/outcome.ts';
+import type { Settings } from '../../core/policy.ts';
+import type { Repository } from '../../git/repository.ts';
 import { temporaryFolder } from '../../system/files.ts';
 import { IS_WINDOWS } from '../../system/processes.ts';
 import { supervise } from '../../system/supervise.ts';
-import { CLAUDE_SETTINGS, claudeEnvironment } from './claude-executable.ts';
+import type { Backend, Call, Response } from './backend.ts';
+import { CLAUDE_SETTINGS, claudeEnvironment, findClaude } from './claude-executable.ts';
 import { failureOf, parseEvent, type StreamEvent, usageOf } from './claude-result.ts';
 
 /** After a 401 the CLI may only be renewing its token, so it gets this long to recover. */
@@ -27,28 +32,28 @@ const ISOLATION = [
 const READING = ['--max-turns', '12', '--tools', 'Read,Grep,Glob', '--permission-mode', 'dontAsk'];
 const EDITING = ['--max-turns', '40', '--tools', 'Read,Grep,Glob,Edit,Write', '--permission-mode', 'acceptEdits'];
 
-export interface Invocation {
-  executable: string;
-  cwd: string;
-  systemPromptFile: string;
-  input: string;
-  model: string;
-  effort: string;
-  /** A reader answers in this schema. Without one, the call is an editor's. */
-  jsonSchema?: string;
-  signal: AbortSignal;
-  /** From this moment the API has the prompt in its cache. */
-  onResponseBegun?: () => void;
+const STOPPED: Failure = { cause: 'timeout', detail: 'it did not answer in time' };
+
+/** One process of the `claude` CLI for each call. */
+export function claudeBackend(repository: Repository, { effort }: Settings['claude']): Backend {
+  let found: ReturnType<typeof findClaude> | undefined;
+  return async (call) => {
+    found ??= findClaude(repository, call.signal);
+    const claude = await found;
+    return 'failure' in claude ? { ...claude, usage: NO_USAGE } : runClaude(claude.path, repository.env, effort, call);
+  };
 }
 
-export type Invoked = { usage: Usage } & ({ result: StreamEvent } | { failure: Failure } | { stopped: true });
-
-export async function invoke(call: Invocation): Promise<Invoked> {
+async function runClaude(executable: string, env: NodeJS.ProcessEnv, effort: string, call: Call): Promise<Response> {
+  // The CLI leaves files and sockets in its temporary folder, the more so when it is killed.
+  const temporary = temporaryFolder();
+  const systemPromptFile = join(temporary.path, 'system.md');
+  writeFileSync(systemPromptFile, call.system, { mode: 0o600 });
   const args = [
     ...['-p', '--output-format', 'stream-json', '--verbose', '--include-partial-messages'],
-    ...(call.jsonSchema ? ['--json-schema', call.jsonSchema] : []),
-    ...['--system-prompt-file', call.systemPromptFile, '--model', call.model, '--effort', call.effort],
-    ...(call.jsonSchema ? READING : EDITING),
+    ...(call.replySchema ? ['--json-schema', call.replySchema] : []),
+    ...['--system-prompt-file', systemPromptFile, '--model', call.model, '--effort', effort],
+    ...(call.replySchema ? READING : EDITING),
     ...['--disallowedTools', 'Read(**/.env*)', ...ISOLATION],
   ];
   const stop = new AbortController();
@@ -57,12 +62,10 @@ export async function invoke(call: Invocation): Promise<Invoked> {
   if (call.signal.aborted) passOn();
   let loginTimer: NodeJS.Timeout | undefined;
   let result: StreamEvent | undefined;
-  // The CLI leaves files and sockets in its temporary folder, the more so when it is killed.
-  const temporary = temporaryFolder();
 
-  const ending = await supervise(call.executable, args, {
-    cwd: call.cwd,
-    env: { ...claudeEnvironment(), [IS_WINDOWS ? 'TEMP' : 'TMPDIR']: temporary.path },
+  const ending = await supervise(executable, args, {
+    cwd: call.folder,
+    env: { ...claudeEnvironment(env), [IS_WINDOWS ? 'TEMP' : 'TMPDIR']: temporary.path },
     input: call.input,
     signal: stop.signal,
     onLine(line) {
@@ -83,9 +86,9 @@ export async function invoke(call: Invocation): Promise<Invoked> {
 
   const usage = usageOf(result);
   if (ending.stopped)
-    return call.signal.aborted
-      ? { usage, stopped: true }
-      : { usage, failure: { cause: 'login', detail: 'the API answered 401' } };
+    return { usage, failure: call.signal.aborted ? STOPPED : { cause: 'login', detail: 'the API answered 401' } };
   const failure = failureOf(ending, result);
-  return failure ? { usage, failure } : { usage, result: result ?? {} };
+  return failure
+    ? { usage, failure }
+    : { usage, output: result?.structured_output, text: String(result?.result ?? '') };
 }

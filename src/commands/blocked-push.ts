@@ -1,0 +1,63 @@
+import { blockers } from '../core/findings/gate.ts';
+import { isSecret } from '../core/findings/punch-list.ts';
+import { isFixable, passedBy, type Run } from '../core/run.ts';
+import type { Context } from '../pipeline/context.ts';
+import { saveOutcome } from '../pipeline/record.ts';
+import type { Request } from '../pipeline/request.ts';
+import { review } from '../pipeline/review.ts';
+import { passageNote } from '../report/phrases.ts';
+import { nextStepsText, runText } from '../report/run-text.ts';
+import type { Scheduler } from '../reviewers/scheduler.ts';
+import { maskSecrets } from '../secrets/find.ts';
+import { askWhatNext } from '../terminal/ask.ts';
+import type { Output } from '../terminal/output.ts';
+import { progress } from '../terminal/progress.ts';
+
+/** What the refs of one push have in common. */
+export interface Push {
+  context: Context;
+  scheduler: Scheduler;
+  output: Output;
+}
+
+/** Prints a run, and takes a blocked one as far as the trust level and the user allow. */
+export async function mayGo(push: Push, request: Request, reviewed: Run): Promise<boolean> {
+  const { context, scheduler, output } = push;
+  output.print(runText(reviewed, output.style, { withNextSteps: false }));
+  if (passedBy(reviewed)) return true;
+  if (reviewed.auditFailure) return false;
+
+  const run = await scheduler.withClockStopped(() => fixOrOverride(push, request, reviewed));
+  if (!run) return false;
+  const isSaved = saveOutcome(context, run);
+  output.say(
+    isSaved ? (passageNote(run) ?? '') : `Overridden, but this could not be recorded in ${context.repository.store}.`,
+  );
+  if (!blockers(run.decision).some(({ about }) => about === 'secret')) return true;
+
+  // Only the secret was overridden. The reviewers have not seen the code yet.
+  const reason = `overridden for this push: ${run.override}`;
+  const waivers = run.entries
+    .filter(isSecret)
+    .map(({ file, findings }) => ({ file, secret: findings[0]?.finding.quote, reason }));
+  const again = { ...request, waivers };
+  return mayGo(push, again, await review(context, again, { scheduler, watcher: progress(output) }));
+}
+
+/** Returns the run with the user's reason on it, if they override. A push sends what it started with, so a fix never lets it go. */
+async function fixOrOverride({ context, output }: Push, request: Request, blocked: Run): Promise<Run | undefined> {
+  let run = blocked;
+  const fix = async () => {
+    run = await (await import('./fix.ts')).fixAndShow(context, request, run, output);
+    return run.fix?.result === 'fixed';
+  };
+  const canFix = isFixable(run) && !request.offline;
+  if (run.trust === 'medium' && canFix && (await fix())) return undefined;
+  const choice = await askWhatNext(output, {
+    fix: canFix && !run.fix,
+    override: blockers(run.decision).every(({ waivable }) => waivable),
+  });
+  if (choice.action === 'override') return { ...run, override: await maskSecrets(choice.reason) };
+  if (choice.action !== 'fix' || !(await fix())) output.print(nextStepsText(run, output.style));
+  return undefined;
+}

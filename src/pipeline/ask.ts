@@ -1,0 +1,159 @@
+import { counts } from '../core/findings/finding.ts';
+import {
+  combineReviews,
+  type Failure,
+  NO_USAGE,
+  type Outcome,
+  type Reply,
+  type Review,
+  type Reviewed,
+  SECRET_SCAN,
+  totalUsage,
+  type Usage,
+} from '../core/findings/outcome.ts';
+import { type OpenFinding, withOpenFindings } from '../core/ledger/open-findings.ts';
+import type { Run } from '../core/run.ts';
+import type { Answer } from '../reviewers/reply.ts';
+import type { Scheduler } from '../reviewers/scheduler.ts';
+import { secretFinding } from '../secrets/mask.ts';
+import { cachedReply, claimAnswer, pruneAnswers, saveReply } from '../state/answers.ts';
+import type { PlannedCall } from './calls.ts';
+import type { Context } from './context.ts';
+import { openPanel, type Panel } from './panel.ts';
+import type { Assignment, Planned } from './plan.ts';
+import type { Request } from './request.ts';
+import type { Secrets } from './scan.ts';
+
+/** Told how a review is going, for the progress display. */
+export interface Watcher {
+  started(run: Pick<Run, 'target' | 'commits' | 'selection'>, reviewers: string[]): void;
+  finished(outcome: Outcome): void;
+  stopped(): void;
+}
+
+export interface Answers {
+  outcomes: Outcome[];
+  /** The open findings that these answers close. */
+  resolved: OpenFinding[];
+  usage: Usage;
+}
+
+interface Result {
+  outcome: Outcome;
+  resolved: OpenFinding[];
+  usage: Usage;
+}
+
+/** Carries out the assignments, all at once. */
+export async function ask(
+  context: Context,
+  request: Request,
+  planned: Planned,
+  scheduler: Scheduler,
+  watcher?: Watcher,
+): Promise<Answers> {
+  const { assignments, change, selected, secrets } = planned;
+  const isWithheld = assignments.length > 0 && assignments.every(({ kind }) => kind === 'withheld');
+  const progress = selected.skipped || isWithheld ? undefined : watcher;
+  const run = { target: request.target, commits: change.range.commits.length, selection: selected.explanation };
+  progress?.started(
+    run,
+    assignments.map(({ reviewer }) => reviewer),
+  );
+  const panel = openPanel(context, request, secrets, scheduler);
+  try {
+    const results = await Promise.all(
+      assignments.map(async (assignment) => {
+        const result = await carryOut(context, request, panel, assignment);
+        progress?.finished(result.outcome);
+        return result;
+      }),
+    );
+    const usage = totalUsage(results.map((result) => result.usage));
+    if (usage.calls > 0) pruneAnswers(context.repository.store);
+    context.signal?.throwIfAborted();
+    return {
+      outcomes: [...scanOutcome(secrets), ...results.map(({ outcome }) => outcome)],
+      resolved: results.flatMap(({ resolved }) => resolved),
+      usage,
+    };
+  } finally {
+    progress?.stopped();
+    await panel.close();
+  }
+}
+
+/** The scan speaks as one more reviewer, and only if it found something. */
+function scanOutcome({ added }: Secrets): Outcome[] {
+  const review: Review = {
+    verdict: 'REJECT',
+    summary: 'The local scan found secrets.',
+    findings: added.map(secretFinding),
+  };
+  return added.length > 0 ? [{ kind: 'reviewed', reviewer: SECRET_SCAN, source: 'scan', review }] : [];
+}
+
+async function carryOut(context: Context, request: Request, panel: Panel, assignment: Assignment): Promise<Result> {
+  if (assignment.kind === 'settled') return reviewed(assignment, assignment.review, assignment.source);
+  if (assignment.kind === 'withheld') return missing(assignment, assignment.failure);
+
+  const answers: (Answer<Reply> & { isCached?: boolean })[] =
+    assignment.kind === 'command'
+      ? // Never cached: nothing tells what else a program's answer depends on.
+        [await panel.runCommand(assignment.argv, assignment.input)]
+      : await Promise.all(assignment.calls.map((call) => fetchReply(context, request, panel, call)));
+  const usage = totalUsage(answers.map((answer) => answer.usage));
+  const replies = answers.flatMap((answer) => ('value' in answer ? [answer.value] : []));
+  const failure = answers.find((answer) => 'failure' in answer)?.failure;
+  if (failure) return { ...missing(assignment, failure, replies), usage };
+
+  const isStep = assignment.kind === 'calls' && assignment.isStep;
+  const source = answers.every(({ isCached }) => isCached) ? 'cache' : isStep ? 'update' : 'call';
+  const named = replies.flatMap(({ resolved }) => resolved);
+  const result = reviewed(assignment, combineReviews(replies), source, named);
+  if (assignment.kind === 'calls' && assignment.keepAs) {
+    const { review } = result.outcome;
+    const kept = { ...review, findings: review.findings.filter(counts), resolved: [], isStep };
+    saveReply(context.repository.store, assignment.keepAs.key, assignment.keepAs.files, kept);
+  }
+  return { ...result, usage };
+}
+
+function reviewed(assignment: Assignment, answer: Review, source: Reviewed['source'], named: string[] = []) {
+  const { reviewer, open, shown = [], replaced = [] } = assignment;
+  const isClosed = (each: OpenFinding) =>
+    replaced.includes(each) || (shown.includes(each) && named.includes(each.kept.id));
+  const review = withOpenFindings(
+    answer,
+    open.filter((each) => !isClosed(each)),
+  );
+  const outcome: Reviewed = { kind: 'reviewed', reviewer, review, source };
+  return { outcome, resolved: open.filter(isClosed), usage: NO_USAGE };
+}
+
+/** The open findings stand, and so do those in the parts that were read. */
+function missing({ reviewer, open }: Assignment, failure: Failure, replies: Reply[] = []): Result {
+  const known = withOpenFindings(combineReviews(replies), open);
+  const partial = known.verdict === 'REJECT' || known.findings.length > 0 ? known : undefined;
+  return { outcome: { kind: 'missing', reviewer, ...failure, partial }, resolved: [], usage: NO_USAGE };
+}
+
+async function fetchReply({ repository: { store } }: Context, request: Request, panel: Panel, call: PlannedCall) {
+  const cached = () => {
+    const value = request.fresh ? undefined : cachedReply(store, call.key, call.files);
+    return value && !value.isStep ? { value, usage: NO_USAGE, isCached: true } : undefined;
+  };
+  const known = cached();
+  if (known) return known;
+  panel.prepare();
+  const { REVIEW_FORMAT } = await import('../reviewers/reply.ts');
+  const release = request.fresh || request.offline ? undefined : await claimAnswer(store, call.key, panel.signal);
+  try {
+    // Another process may have fetched it while this one waited.
+    const answer = cached() ?? (await panel.askModel({ ...call, system: call.system(), format: REVIEW_FORMAT }));
+    if ('value' in answer && !('isCached' in answer)) saveReply(store, call.key, call.files, answer.value);
+    return answer;
+  } finally {
+    release?.();
+  }
+}

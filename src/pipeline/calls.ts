@@ -1,0 +1,126 @@
+import type { ChangedFile } from '../core/diff/change.ts';
+import { summarizeLockFile } from '../core/diff/lock-summary.ts';
+import { patchId, renderPatch, splitIntoParts } from '../core/diff/patch.ts';
+import type { OpenFinding } from '../core/ledger/open-findings.ts';
+import { once } from '../core/memoize.ts';
+import type { Reviewer } from '../core/policy.ts';
+import { pathMatcher } from '../core/selection/globs.ts';
+import { digest } from '../core/text/digest.ts';
+import { readFiles } from '../git/objects.ts';
+import { promptText, rolePrompt, type SharedPrompt, sharedPrompt } from '../reviewers/prompts.ts';
+import { maskSecrets } from '../secrets/find.ts';
+import { allLines, maskAll } from '../secrets/mask.ts';
+import type { Briefing } from '../state/ranges.ts';
+import { decodeDocument } from '../system/encoding.ts';
+import type { Context } from './context.ts';
+import type { Examined } from './plan.ts';
+
+/** One question to one reviewer. */
+export interface PlannedCall {
+  /** A hash of all that shapes the answer, and of nothing that a rebase changes. */
+  key: string;
+  files: ChangedFile[];
+  model: string;
+  system: () => string;
+  input: string;
+}
+
+export interface CallOptions {
+  /** The files are what changed since the reviewer's last review. */
+  isStep?: boolean;
+  open?: readonly OpenFinding[];
+  /** More for the key: what differs although the prompt does not show it. */
+  state?: string[];
+}
+
+/** Writes what reviewers are sent about one change. All text that goes to them is masked here. */
+export type Calls = Awaited<ReturnType<typeof callsFor>>;
+
+export async function callsFor(context: Context, { change, secrets, selected }: Examined) {
+  const { policy, repository, policyFrom } = context;
+  const { range, commits, task } = change;
+  const mask = <T>(value: T) => maskAll(value, secrets.hidden);
+  const maskFiles = (files: ChangedFile[]) =>
+    maskSecrets(files, secrets.hidden, files === selected.reviewable ? [] : allLines(files));
+
+  const summarized = selected.ignored.filter(({ rule }) => rule.summaryFor);
+  const common = mask({
+    messages: commits.filter(({ parents }) => parents.length <= 1).map(({ message }) => message),
+    plan: task?.mayBeStale ? undefined : task?.text,
+    leftOut: selected.ignored.map(({ file }) => file.path),
+    summaries: summarized.map(({ file }) => summarizeLockFile(mask(file))),
+  });
+  const wanted = policy.reviewers
+    .filter(({ id }) => selected.explanation.selected.includes(id))
+    .flatMap((reviewer) => reviewer.context.filter(({ text }) => text === undefined).map(({ path }) => path));
+  // These files are part of a prompt, so they come from where the policy does.
+  const blobs = await readFiles(repository.git, policyFrom?.commit ?? range.tip, wanted);
+  const texts = new Map(await maskSecrets([...blobs].map(([path, blob]) => [path, decodeDocument(blob)] as const)));
+  const referenceFiles = (reviewer: Reviewer) =>
+    reviewer.context.flatMap(({ path, text = texts.get(path) }) => (text === undefined ? [] : [{ path, text }]));
+
+  const modelOf = (reviewer: Reviewer) => reviewer.model ?? policy.claude.model;
+  const getsSummary = ({ id }: Reviewer) => summarized.some(({ rule }) => rule.summaryFor?.includes(id));
+  const briefingOf = (reviewer: Reviewer): Briefing => ({
+    role: digest([
+      promptText('ground-rules'),
+      reviewer.role,
+      modelOf(reviewer),
+      policy.claude.effort,
+      reviewer.context,
+    ]),
+    background: digest([common.plan, referenceFiles(reviewer), policy.languages.map(({ notes }) => notes)]),
+    messages: digest(reviewer.judgesMessages && common.messages),
+    summaries: digest(getsSummary(reviewer) && common.summaries),
+  });
+
+  async function partsOf(files: ChangedFile[], isStep: boolean) {
+    const split = files.length > 0 ? splitIntoParts(await maskFiles(files), policy.limits.partBytes) : [[]];
+    return split.map((part, index) => {
+      const notes = policy.languages.flatMap((language) => {
+        const match = pathMatcher(language.files, policy.paths);
+        return part.some(({ path }) => match(path)) ? [language.notes] : [];
+      });
+      const prompt: SharedPrompt = { ...common, files: part, part: [index + 1, split.length], isStep, notes };
+      const key = digest([sharedPrompt({ ...prompt, files: [], messages: [] }), patchId(part)]);
+      return { files: part, key, system: once(() => sharedPrompt(prompt)) };
+    });
+  }
+  // Most reviewers get the same files, which are split once.
+  const known = new Map<ChangedFile[], ReturnType<typeof partsOf>>();
+
+  async function forModel(reviewer: Reviewer, files: ChangedFile[], options: CallOptions = {}): Promise<PlannedCall[]> {
+    const { isStep = false, open = [], state = [] } = options;
+    const parts = known.get(files) ?? partsOf(files, isStep);
+    known.set(files, parts);
+    const isRelevant = pathMatcher(reviewer.files, policy.paths);
+    const { role, messages } = briefingOf(reviewer);
+    return (await parts).map((part) => {
+      const input = rolePrompt({
+        reviewer: reviewer.id,
+        role: reviewer.role,
+        context: referenceFiles(reviewer),
+        relevant: [...new Set(part.files.map(({ path }) => path).filter((path) => isRelevant(path)))],
+        open: mask(open),
+      });
+      return { ...part, key: digest([part.key, input, role, messages, state]), model: modelOf(reviewer), input };
+    });
+  }
+
+  const forCommand = async ({ id }: Reviewer, files: ChangedFile[], branch: string | undefined): Promise<string> =>
+    JSON.stringify({
+      schema_version: 1,
+      reviewer: id,
+      base: range.base,
+      tip: range.tip,
+      branch: branch ?? null,
+      commits: commits.map(({ oid, message }) => ({ id: oid, message: mask(message) })),
+      plan: common.plan ?? null,
+      files: files.map(({ path, oldPath, status }) => ({ path, old_path: oldPath, status })),
+      diff: renderPatch(await maskFiles(files)),
+      lock_summaries: common.summaries,
+    });
+
+  const missingFiles = wanted.filter((path) => !texts.has(path));
+  return { forModel, forCommand, briefingOf, getsSummary, planHash: common.plan && digest(common.plan), missingFiles };
+}

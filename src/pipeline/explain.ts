@@ -1,0 +1,94 @@
+import { type Explanation, explain as inWords, NOBODY_PICKED } from '../core/selection/explanation.ts';
+import { plural } from '../core/text/words.ts';
+import { UserError } from '../core/user-error.ts';
+import { peelToCommits } from '../git/objects.ts';
+import { currentBranch } from '../git/remote.ts';
+import { selectInTime } from '../policy/select-in-time.ts';
+import type { ExplainView, Forecast } from '../report/selection-text.ts';
+import { cachedReply } from '../state/answers.ts';
+import { choosePlans, listPlans, namePlans } from './change/plans.ts';
+import type { Context } from './context.ts';
+import { type Planned, plan } from './plan.ts';
+import { read } from './read.ts';
+import { localRequest, type Request, type RequestOptions } from './request.ts';
+import { scan } from './scan.ts';
+import { select } from './select.ts';
+
+const BYTES_PER_TOKEN = 4;
+/** The tool definitions and the reply's schema, which the CLI adds to each call. */
+const TOKENS_PER_CALL = 2200;
+
+export interface ExplainOptions extends RequestOptions {
+  research?: boolean;
+}
+
+/** The first four stages of a review, which call nobody. */
+export async function explain(context: Context, options: ExplainOptions): Promise<ExplainView> {
+  if (options.research) {
+    const explanation = await research(context, options);
+    return { heading: 'Research: who to hear before any code exists', explanation, notes: context.notices };
+  }
+  const request = await localRequest(context, options);
+  const change = await read(context, request);
+  const secrets = await scan(context, request, change);
+  const selected = select(context, request, change, secrets);
+  // The forecast is of the review that follows once the secrets are out or waived.
+  const planned = await plan(context, request, { change, secrets: { ...secrets, stopsCalls: false }, selected });
+
+  const { label } = request.target;
+  const { skipped, explanation } = selected;
+  const found = secrets.added.length;
+  return {
+    heading: `${label} · ${plural(change.range.commits.length, 'commit')}, ${plural(change.files.length, 'file')}`,
+    explanation: skipped && change.files.length === 0 ? NOBODY_PICKED : explanation,
+    forecast: skipped ? undefined : forecast(context, request, planned),
+    notes: [
+      ...(skipped ? [`${skipped} for ${label}.`] : []),
+      ...(found > 0
+        ? [`The scan finds ${plural(found, 'possible secret')}; \`review run --offline\` shows where.`]
+        : []),
+      ...context.notices,
+      ...change.notices,
+    ],
+  };
+}
+
+/** What a run would have to ask for now. None for a change over the limit. */
+function forecast({ repository }: Context, { fresh }: Request, { assignments }: Planned): Forecast | undefined {
+  if (assignments.some((each) => each.kind === 'withheld' && each.failure.cause === 'over-limit')) return undefined;
+  const reviewers = assignments.map((assignment) => {
+    const planned = assignment.kind === 'calls' ? assignment.calls : [];
+    const calls = planned.filter(({ key, files }) => {
+      const reply = fresh ? undefined : cachedReply(repository.store, key, files);
+      return !reply || reply.isStep;
+    });
+    const bytes = calls.reduce((sum, { system, input }) => sum + system().length + input.length, 0);
+    const tokens = calls.length * TOKENS_PER_CALL + bytes / BYTES_PER_TOKEN;
+    const cached = assignment.kind === 'settled' && assignment.source !== 'rule';
+    return [
+      assignment.reviewer,
+      { cached, calls: calls.length, estimated_tokens: Math.round(tokens / 100) * 100 },
+    ] as const;
+  });
+  return {
+    reviewers: Object.fromEntries(reviewers),
+    estimated_tokens: reviewers.reduce((sum, [, each]) => sum + each.estimated_tokens, 0),
+  };
+}
+
+/** Who should be heard before any code exists, going by the plans and the task in words. */
+async function research(context: Context, options: RequestOptions): Promise<Explanation> {
+  const { repository, policy } = context;
+  const [[tip], branch] = await Promise.all([peelToCommits(repository.git, ['HEAD']), currentBranch(repository.git)]);
+  const work = { tip, localBranch: branch, plan: options.plan };
+  const plans = await choosePlans(context, await listPlans(context, tip), work, []);
+  if (!options.task && !plans.task) {
+    throw new UserError({
+      message: '--research has no work to go by.',
+      hint: 'Give --task "what you will do", or --plan <file>.',
+    });
+  }
+  const messages = options.task ? [{ source: '--task', text: options.task }] : [];
+  const sources = { messages, paths: [], fileCount: 0, lines: [], branch, ...plans, requested: options.with ?? [] };
+  return inWords(selectInTime(policy, sources, { mode: 'research' }), namePlans(plans));
+}

@@ -1,0 +1,68 @@
+import type { Finding, PlacedFinding } from '../core/findings/finding.ts';
+import { pathReadings, place } from '../core/findings/grounding.ts';
+import { findingsOf, type Outcome, SECRET_SCAN, type Usage } from '../core/findings/outcome.ts';
+import { applyWaivers, auditPunchList, buildPunchList, type Entry } from '../core/findings/punch-list.ts';
+import { readFiles } from '../git/objects.ts';
+import { maskSecrets } from '../secrets/find.ts';
+import { maskAll, maskOf } from '../secrets/mask.ts';
+import { decodeSource } from '../system/encoding.ts';
+import type { Answers } from './ask.ts';
+import type { Context } from './context.ts';
+import type { Planned } from './plan.ts';
+
+/** The answers as one list of entries. */
+export interface Grounded {
+  outcomes: Outcome[];
+  entries: Entry[];
+  usage: Usage;
+  /** The check that the list failed. Then there are no entries, and the push is blocked. */
+  auditFailure?: string;
+}
+
+/** Checks each finding against the commit, merges those that name one defect, and marks the waived ones. */
+export async function ground(context: Context, planned: Planned, { outcomes, usage }: Answers): Promise<Grounded> {
+  const findings = outcomes.flatMap((outcome) =>
+    findingsOf(outcome).map((finding) => ({ reviewer: outcome.reviewer, finding })),
+  );
+  const list = buildPunchList(outcomes, await placeFindings(context, planned, findings));
+  const scanned = planned.secrets.added.length > 0 ? [SECRET_SCAN] : [];
+  const auditFailure = auditPunchList(list, outcomes, [
+    ...scanned,
+    ...planned.assignments.map(({ reviewer }) => reviewer),
+  ]);
+  const entries = auditFailure ? [] : applyWaivers(list.entries, planned.change.waivers);
+  return { outcomes, entries, usage, auditFailure };
+}
+
+async function placeFindings(
+  { repository }: Context,
+  { change, secrets: { hidden } }: Planned,
+  findings: Omit<PlacedFinding, 'place'>[],
+): Promise<PlacedFinding[]> {
+  if (findings.length === 0) return [];
+  // Reviewers saw masks, in paths as in code. So a path is unmasked, and a quote is held against masked text.
+  const withTruePath = (finding: Finding): Finding => ({
+    ...finding,
+    file: hidden.reduce(
+      (path, value) => (path.includes('[masked:') ? path.replaceAll(maskOf(value), value) : path),
+      finding.file,
+    ),
+  });
+  const named = findings.flatMap(({ finding }) => pathReadings(withTruePath(finding).file));
+  const renamed = change.files.filter(({ oldPath }) => named.includes(oldPath)).map(({ path }) => path);
+  const blobs = await readFiles(repository.git, change.range.tip, [...named, ...renamed]);
+  const texts = new Map([...blobs].map(([path, blob]) => [path, maskAll(decodeSource(blob), hidden)]));
+  const commit = {
+    changed: new Map(change.files.map((file) => [file.path, { ...file, hunks: maskAll(file.hunks, hidden) }])),
+    read: (path: string) => texts.get(path),
+  };
+  const placed = findings.map(({ reviewer, finding }): PlacedFinding => {
+    const found = place(withTruePath(finding), commit);
+    // A secret that a later commit removed is rightly not in the pushed one.
+    const isGone = reviewer === SECRET_SCAN && found.doubt;
+    return { reviewer, finding, place: isGone ? { file: finding.file, line: finding.line } : found };
+  });
+  // The code shown may lie outside the diff, where the scan has not been.
+  const code = await maskSecrets(placed.map((each) => each.place.code ?? ''));
+  return placed.map((each, index) => ({ ...each, place: { ...each.place, code: each.place.code && code[index] } }));
+}

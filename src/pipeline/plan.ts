@@ -1,0 +1,148 @@
+import type { ChangedFile } from '../core/diff/change.ts';
+import { reviewableLines } from '../core/diff/coverage.ts';
+import { combineReviews, type Failure, type Review, type Reviewed, skipReview } from '../core/findings/outcome.ts';
+import type { OpenFinding } from '../core/ledger/open-findings.ts';
+import type { Reviewer } from '../core/policy.ts';
+import { chooseRoute } from '../core/reuse.ts';
+import { verifyFor } from '../core/selection/verify.ts';
+import { digest } from '../core/text/digest.ts';
+import { withCommas } from '../core/text/words.ts';
+import { cachedReply } from '../state/answers.ts';
+import { type Calls, callsFor, type PlannedCall } from './calls.ts';
+import type { Context } from './context.ts';
+import { faultyFiles, objectionOf } from './ledger/objection.ts';
+import type { Change } from './read.ts';
+import type { Request } from './request.ts';
+import { earlierReviews } from './reuse/earlier-reviews.ts';
+import type { Secrets } from './scan.ts';
+import type { Selected } from './select.ts';
+
+/** What the first three stages found. */
+export interface Examined {
+  change: Change;
+  secrets: Secrets;
+  selected: Selected;
+}
+
+/** How one reviewer's verdict is to be had. */
+export type Assignment = {
+  reviewer: string;
+  open: OpenFinding[];
+  /** Those of its open findings that the answer may close by naming them, and those that any answer replaces. */
+  shown?: OpenFinding[];
+  replaced?: OpenFinding[];
+} & (
+  | { kind: 'settled'; review: Review; source: Reviewed['source'] }
+  | { kind: 'withheld'; failure: Failure }
+  | { kind: 'command'; argv: string[]; input: string }
+  /** The finished review is cached under `keepAs`, so that the same patch is free next time. */
+  | { kind: 'calls'; calls: PlannedCall[]; isStep: boolean; keepAs?: { key: string; files: ChangedFile[] } }
+);
+
+export interface Planned extends Examined {
+  assignments: Assignment[];
+  calls: Calls;
+}
+
+/** Finds the cheapest honest way to each verdict. It calls no model, so `explain` can show the result. */
+export async function plan(context: Context, request: Request, examined: Examined): Promise<Planned> {
+  const { change, selected } = examined;
+  const calls = await callsFor(context, examined);
+  if (selected.skipped) return { ...examined, calls, assignments: [] };
+
+  const withheld = whyWithheld(context, request, examined);
+  const assign = assigner(context, request, examined, calls);
+  const objectors = change.ledger.open.filter(({ kept }) => kept.blocks).map(({ kept }) => kept.reviewer);
+  const assignments = [...new Set([...selected.explanation.selected, ...objectors])].map(
+    async (id): Promise<Assignment> => {
+      const open = change.ledger.open.filter(({ kept }) => kept.reviewer === id);
+      if (withheld) return { reviewer: id, open, kind: 'withheld', failure: withheld };
+      const reviewer = context.policy.reviewers.find((each) => each.id === id);
+      const { skips, decidedBy } = selected.selection.choices.find((each) => each.reviewer === id) ?? {};
+      if (reviewer && !skips) return assign(reviewer, open);
+      // An objector that the policy no longer has cannot be asked, so its findings stand until `--fresh`.
+      const reason = reviewer ? (decidedBy?.rule.because ?? `rule ${decidedBy?.rule.id}`) : 'not in the policy';
+      const replaced = request.fresh && !reviewer ? open : [];
+      return { reviewer: id, open, replaced, kind: 'settled', review: skipReview(reason), source: 'rule' };
+    },
+  );
+  return { ...examined, calls, assignments: await Promise.all(assignments) };
+}
+
+function whyWithheld({ policy }: Context, { offline }: Request, { secrets, selected }: Examined): Failure | undefined {
+  if (secrets.stopsCalls) return { cause: 'secret', detail: 'nothing was sent' };
+  const [lines, limit] = [reviewableLines(selected.reviewable), policy.limits.maxLines];
+  if (lines <= limit || offline) return undefined;
+  const detail = `${withCommas(lines)} reviewable changed lines, and the limit is ${withCommas(limit)}`;
+  return { cause: 'over-limit', detail };
+}
+
+function assigner(context: Context, request: Request, examined: Examined, calls: Calls) {
+  const { policy, repository } = context;
+  const { ledger } = examined.change;
+  const { reviewable } = examined.selected;
+  const { destination } = request.target;
+  const isFresh = request.fresh === true;
+  const mustReadWhole = verifyFor(policy, destination) === 'all';
+  const earlier = earlierReviews(context, request, examined, calls);
+
+  return async (reviewer: Reviewer, open: OpenFinding[]): Promise<Assignment> => {
+    const common = { reviewer: reviewer.id, open };
+    const settled = (review: Review, source: Reviewed['source']) => ({
+      ...common,
+      kind: 'settled' as const,
+      review,
+      source,
+    });
+    const isInChange = (path: string | undefined) => reviewable.some((file) => file.path === path);
+    const shown = open.filter(({ kept, finding }) => kept.blocks || isInChange(finding?.file));
+    const faulty = faultyFiles(ledger, open, policy.limits.partBytes);
+    // An objector must see the fault, even in a file that is now ignored or that the remote already has.
+    const beyond = faulty.filter(({ path }) => !isInChange(path));
+    const withBeyond = (files: ChangedFile[]) => (beyond.length > 0 ? [...files, ...beyond] : files);
+    const hasWork = reviewable.length > 0 || calls.getsSummary(reviewer);
+    const { objection, states } = await objectionOf(ledger, open, calls.briefingOf(reviewer));
+
+    if (reviewer.command && (hasWork || objection !== 'none')) {
+      const { argv, allowed } = reviewer.command;
+      const detail = `a pack wants to run \`${argv.join(' ')}\` as ${reviewer.id}`;
+      if (!allowed) return { ...common, kind: 'withheld', failure: { cause: 'not-allowed', detail } };
+      const input = await calls.forCommand(reviewer, withBeyond(reviewable), destination);
+      return { ...common, replaced: shown, kind: 'command', argv, input };
+    }
+
+    const plain = await calls.forModel(reviewer, reviewable);
+    const whole = wholeOf(plain);
+    const reply = cachedReply(repository.store, whole.key, whole.files);
+    const cached = reply?.isStep && mustReadWhole ? undefined : reply;
+    const mayBuildOnEarlier = hasWork && !isFresh && !mustReadWhole && (!cached || objection === 'to-recheck');
+    const { pieces, last } = mayBuildOnEarlier ? await earlier(reviewer) : {};
+
+    const known = { hasWork, isFresh, mustReadWhole, objection, isCached: !!cached, passedInPieces: !!pieces, last };
+    const route = chooseRoute(known);
+    if (route === 'nothing') return settled(skipReview('nothing to review'), 'rule');
+    if (route === 'cache' && cached) return settled(combineReviews([cached]), 'cache');
+    if (route === 'earlier-pushes' && pieces) return settled(pieces, 'earlier-pushes');
+    if (route === 'unchanged') return settled(last?.review ?? skipReview('nothing new'), 'cache');
+
+    const step = route === 'step' ? last?.step : undefined;
+    const files = step?.length === 0 && faulty.length > 0 ? faulty : withBeyond(step ?? reviewable);
+    const options = { isStep: step !== undefined, open: isFresh ? [] : shown, state: states };
+    return {
+      ...common,
+      shown,
+      replaced: isFresh ? shown : shown.filter(({ finding }) => !finding),
+      kind: 'calls',
+      calls: await calls.forModel(reviewer, files, options),
+      isStep: options.isStep,
+      keepAs: hasWork ? whole : undefined,
+    };
+  };
+}
+
+/** Where the review of the whole change is cached. For a change of one part, that is where its one reply is. */
+function wholeOf(parts: PlannedCall[]): { key: string; files: ChangedFile[] } {
+  const [first] = parts;
+  const key = first && parts.length === 1 ? first.key : digest(parts.map((part) => part.key));
+  return { key, files: parts.flatMap(({ files }) => files) };
+}

@@ -1,0 +1,79 @@
+import { type ChangedFile, type Commit, pathsOf } from '../core/diff/change.ts';
+import type { LeftOut } from '../core/diff/coverage.ts';
+import { type CommitPatch, commitPatch } from '../core/diff/re-review.ts';
+import type { FactSources } from '../core/selection/facts.ts';
+import { type Range, readRange } from '../git/range.ts';
+import { withoutBookkeeping } from './change/bookkeeping.ts';
+import { commitDiffs, ownFiles } from './change/commits.ts';
+import { guardedPlans } from './change/guarded-plans.ts';
+import { readNetChange } from './change/net-diff.ts';
+import { choosePlans, listPlans, type Plans } from './change/plans.ts';
+import { type ChangeWaivers, readWaivers } from './change/waivers.ts';
+import type { Context } from './context.ts';
+import { ledgerForReview, type ReviewLedger } from './ledger/open.ts';
+import { policyDrift } from './notices.ts';
+import type { Request } from './request.ts';
+
+/** Exactly what a push brings, secrets included, and what is already held against it. */
+export interface Change extends Plans {
+  range: Range;
+  /** The net diff, with and without what review itself writes. */
+  allFiles: ChangedFile[];
+  files: ChangedFile[];
+  bookkeeping: LeftOut[];
+  /** Without those that only record waivers or concerns. */
+  commits: Commit[];
+  patches: CommitPatch[];
+  /** Paths that commits touched and that end up as they were. */
+  transient: string[];
+  /** The plans as they may pick reviewers. */
+  selectingPlans: Pick<FactSources, 'task' | 'version' | 'basePlans'>;
+  isPlanCommitted: boolean;
+  waivers: ChangeWaivers;
+  ledger: ReviewLedger;
+  notices: string[];
+}
+
+export async function read(context: Context, request: Request): Promise<Change> {
+  const { target } = request;
+  const [range, candidates, drift] = await Promise.all([
+    readRange(context.repository, target.tip, target.known),
+    listPlans(context, target.tip),
+    policyDrift(context, target.tip),
+  ]);
+  const allFiles = await readNetChange(context, range);
+  const { files, leftOut: bookkeeping } = await withoutBookkeeping(context, allFiles, request.plan);
+  const { touched, ...history } = await readCommits(context, request, range, allFiles);
+  const changed = new Set(allFiles.flatMap(pathsOf));
+  const paths = files.map(({ path }) => path);
+  const plans = await choosePlans(context, candidates, { ...target, plan: request.plan }, paths, range.commits);
+  const waivers = await readWaivers(context, request, range);
+  return {
+    range,
+    allFiles,
+    files,
+    bookkeeping,
+    ...history,
+    transient: [...new Set([...range.conflicts, ...touched])].filter((path) => !changed.has(path)),
+    ...plans,
+    selectingPlans: await guardedPlans(context, target, plans, files),
+    isPlanCommitted: !request.plan && candidates.committed.includes(plans.task?.path ?? ''),
+    waivers,
+    ledger: await ledgerForReview(context, request, { range, files }, waivers),
+    notices: drift,
+  };
+}
+
+async function readCommits(context: Context, { plan }: Request, range: Range, net: ChangedFile[]) {
+  const commits: Commit[] = [];
+  const patches: CommitPatch[] = [];
+  const touched: string[][] = [];
+  for await (const { commit, diffs } of commitDiffs(context, range.commits, net)) {
+    const own = ownFiles(diffs);
+    const { files } = await withoutBookkeeping(context, own, plan);
+    if (files.length > 0 || own.length === 0) commits.push(commit);
+    patches.push(commitPatch(commit, own));
+    touched.push(files.flatMap(pathsOf));
+  }
+  return { commits, patches, touched: touched.flat() };
+}

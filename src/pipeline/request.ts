@@ -1,0 +1,53 @@
+import type { Waiver } from '../core/findings/waivers.ts';
+import type { Target } from '../core/run.ts';
+import { UserError } from '../core/user-error.ts';
+import type { Context } from './context.ts';
+import { localTarget } from './targets/local-target.ts';
+
+/** What the flags of `run` and `explain` ask for. */
+export interface RequestOptions {
+  diff?: string;
+  with?: string[];
+  plan?: string;
+  task?: string;
+  offline?: boolean;
+  fresh?: boolean;
+  slug?: string;
+  issue?: string;
+  acceptWaivers?: boolean;
+}
+
+/** One review: of what, and how. */
+export interface Request extends Readonly<RequestOptions> {
+  readonly target: Target;
+  /** The user's reason for pushing whatever the gate says. */
+  readonly override?: string;
+  /** Waivers that hold for this review alone. */
+  readonly waivers?: readonly Waiver[];
+  /** Nobody is watching, so the concerns are not written to the plan in the working tree. */
+  readonly isUnattended?: boolean;
+}
+
+/** A hook takes no flags, so these come from the environment. */
+export const fromEnvironment = (env: NodeJS.ProcessEnv): Pick<Request, 'offline' | 'override'> => ({
+  offline: !/^(0|false|no|)$/i.test(env.REVIEW_OFFLINE ?? ''),
+  override: env.REVIEW_OVERRIDE?.trim() || undefined,
+});
+
+/** The request of `review run` and `review explain`. */
+export async function localRequest(context: Context, options: RequestOptions): Promise<Request> {
+  if (options.acceptWaivers && !context.policyFrom) {
+    throw new UserError({
+      message: '--accept-waivers needs --policy-from.',
+      hint: "Without it, the working tree's waivers count anyway.",
+    });
+  }
+  // A CI gate takes neither, because a change may be able to set variables.
+  const { offline, override } = fromEnvironment(context.policyFrom ? {} : context.repository.env);
+  return {
+    ...options,
+    offline: options.offline || offline,
+    override,
+    target: await localTarget(context, options.diff),
+  };
+}

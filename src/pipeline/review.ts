@@ -1,0 +1,39 @@
+import type { Run } from '../core/run.ts';
+import { Scheduler } from '../reviewers/scheduler.ts';
+import { ask, type Watcher } from './ask.ts';
+import { confirm } from './confirm.ts';
+import type { Context } from './context.ts';
+import { decide } from './decide.ts';
+import { ground } from './ground.ts';
+import { plan } from './plan.ts';
+import { read } from './read.ts';
+import { record } from './record.ts';
+import type { Request } from './request.ts';
+import { scan } from './scan.ts';
+import { select } from './select.ts';
+
+export interface Surroundings {
+  watcher?: Watcher;
+  /** Reviews that share one also share its deadline and its budget. */
+  scheduler?: Scheduler;
+}
+
+export const newScheduler = ({ model, policy }: Context): Scheduler => new Scheduler(model, policy.claude);
+
+/** The whole way from a range of commits to a decision. The hook, `run`, the fix loop and the library all come here. */
+export async function review(
+  context: Context,
+  request: Request,
+  { watcher, scheduler = newScheduler(context) }: Surroundings = {},
+): Promise<Run> {
+  const started = new Date();
+  const change = await read(context, request);
+  const secrets = await scan(context, request, change);
+  const selected = select(context, request, change, secrets);
+  const planned = await plan(context, request, { change, secrets, selected });
+  const answers = await ask(context, request, planned, scheduler, watcher);
+  const grounded = await ground(context, planned, answers);
+  const confirmed = await confirm(context, request, planned, grounded, scheduler);
+  const decision = decide(context, planned, confirmed);
+  return record(context, request, planned, { ...answers, ...confirmed, decision, started });
+}

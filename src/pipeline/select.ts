@@ -1,0 +1,73 @@
+import { changedLines, pathsOf } from '../core/diff/change.ts';
+import { type LeftOut, type Split, splitByIgnore } from '../core/diff/coverage.ts';
+import { type Explanation, explain } from '../core/selection/explanation.ts';
+import { messageOfCommit } from '../core/selection/facts.ts';
+import type { Selection } from '../core/selection/selection.ts';
+import { verifyFor } from '../core/selection/verify.ts';
+import { UserError } from '../core/user-error.ts';
+import { selectInTime } from '../policy/select-in-time.ts';
+import { maskAll } from '../secrets/mask.ts';
+import { namePlans } from './change/plans.ts';
+import type { Context } from './context.ts';
+import type { Change } from './read.ts';
+import type { Request } from './request.ts';
+import type { Secrets } from './scan.ts';
+
+/** Who reviews, and which files. */
+export interface Selected extends Split {
+  selection: Selection;
+  /** The selection in words, with secrets masked. */
+  explanation: Explanation;
+  leftOut: LeftOut[];
+  /** Why no reviewer is asked, whoever was picked. */
+  skipped?: string;
+}
+
+export function select(context: Context, request: Request, change: Change, secrets: Secrets): Selected {
+  const { policy } = context;
+  const { files, commits, transient, bookkeeping } = change;
+  const { explicitRange, destination } = request.target;
+  if (explicitRange !== undefined && files.length + bookkeeping.length + secrets.added.length === 0) {
+    const message = `No changed files found for diff range ${explicitRange}. Nothing to review.`;
+    throw new UserError({ message, hint: 'Check the range: A..B means what B has and A lacks.' });
+  }
+  const sources = {
+    messages: [...commits.map(messageOfCommit), ...(request.task ? [{ source: '--task', text: request.task }] : [])],
+    paths: [...new Set([...files.flatMap(pathsOf), ...transient])],
+    fileCount: files.length,
+    lines: files.flatMap(changedLines),
+    branch: destination,
+    ...change.selectingPlans,
+    requested: request.with ?? [],
+  };
+  const byRules = selectInTime(policy, sources);
+  const objects = (id: string) => change.ledger.open.some(({ kept }) => kept.blocks && kept.reviewer === id);
+  const objectors = byRules.choices
+    .filter(({ reviewer, selected, skips }) => objects(reviewer) && (skips || !selected))
+    .map(({ reviewer }) => reviewer);
+  const selection = objectors.length > 0 ? selectInTime(policy, { ...sources, objectors }) : byRules;
+
+  const split = splitByIgnore(files, policy, selection);
+  return {
+    ...split,
+    selection,
+    // Masked first, because an explanation cuts long lines and could leave half of a secret.
+    explanation: explain(maskAll(selection, secrets.hidden), namePlans(change)),
+    leftOut: [
+      ...split.ignored.map(({ file, rule }) => ({ file: file.path, rule: rule.id, origin: rule.origin })),
+      ...bookkeeping,
+      ...transient.map((file) => ({ file, rule: 'no-net-change' })),
+    ],
+    skipped: whySkipped(context, request, change),
+  };
+}
+
+function whySkipped({ policy }: Context, { target }: Request, change: Change): string | undefined {
+  if (change.ledger.open.some(({ kept }) => kept.blocks)) return undefined;
+  if (change.range.commits.length === 0) return 'No new commits: nothing to review';
+  if (verifyFor(policy, target.destination) === 'none') return 'Review skipped (verify: none)';
+  if (change.files.length > 0) return undefined;
+  return change.bookkeeping.length > 0
+    ? 'Only waivers or recorded concerns changed: nothing to review'
+    : 'No file ends up changed: nothing to review';
+}

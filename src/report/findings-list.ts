@@ -1,0 +1,63 @@
+import { severityRank } from '../core/findings/finding.ts';
+import type { ListedFinding } from '../core/ledger/open-findings.ts';
+import { BLANK, type Row, rows, type Style } from './layout.ts';
+import { where } from './phrases.ts';
+
+const TITLES: Record<ListedFinding['state'], string> = {
+  blocks: 'Blocking',
+  warns: 'Warnings, which block nothing',
+  'on-default-branch': 'Already on the default branch, so they block nothing',
+  elsewhere: 'About code that HEAD does not have',
+  resolved: 'Resolved here',
+  waived: 'Waived',
+  closed: 'Overridden or withdrawn',
+};
+
+const worstFirst = (findings: readonly ListedFinding[]) =>
+  findings.toSorted(
+    (a, b) => severityRank(a.finding?.severity ?? 'CRITICAL') - severityRank(b.finding?.severity ?? 'CRITICAL'),
+  );
+
+export function findingsText(findings: readonly ListedFinding[], style: Style): string[] {
+  const { bold, dim } = style.colors;
+  const itemRows = ({ kept, finding, state }: ListedFinding): Row[] => [
+    {
+      lead: `  ${kept.id}  `,
+      text: [
+        finding ? `${finding.severity} ${where(finding)}` : `${kept.verdict} with no finding`,
+        kept.reviewer,
+        state === 'elsewhere' && kept.fault.branch && `raised on ${kept.fault.branch}`,
+      ]
+        .filter(Boolean)
+        .join(' · '),
+      paintLead: dim,
+    },
+    { lead: ' '.repeat(kept.id.length + 4), text: finding?.description ?? kept.summary },
+  ];
+  const sections = Object.entries(TITLES).flatMap(([state, title]) => {
+    const items = worstFirst(findings.filter((each) => each.state === state));
+    return items.length > 0 ? [BLANK, { text: title, paint: bold }, ...items.flatMap(itemRows)] : [];
+  });
+  return rows(sections.slice(1), style);
+}
+
+export const findingsJson = (findings: readonly ListedFinding[], damaged: string[]) => ({
+  schema_version: 1,
+  findings: worstFirst(findings).map(({ kept, finding, state }) => ({
+    id: kept.id,
+    state,
+    blocking: state === 'blocks',
+    reviewer: kept.reviewer,
+    severity: finding?.severity ?? null,
+    file: finding?.file ?? null,
+    line: finding?.line ?? null,
+    description: finding?.description ?? kept.summary,
+    recommendation: finding?.recommendation ?? null,
+    code: kept.code ?? null,
+    branch: kept.fault.branch ?? null,
+    commits: kept.fault.commits.map(({ oid }) => oid),
+    raised_at: kept.raisedAt,
+    closed_by: kept.closedBy ?? null,
+  })),
+  damaged,
+});
