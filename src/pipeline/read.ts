@@ -1,8 +1,10 @@
 import { type ChangedFile, type Commit, pathsOf } from '../core/diff/change.ts';
 import type { LeftOut } from '../core/diff/coverage.ts';
 import { type CommitPatch, commitPatch } from '../core/diff/re-review.ts';
+import type { Edit } from '../core/edits/edit.ts';
 import type { FactSources } from '../core/selection/facts.ts';
 import { type Range, readRange } from '../git/range.ts';
+import { findEdits, textsFrom } from '../policy/edits.ts';
 import { withoutBookkeeping } from './change/bookkeeping.ts';
 import { commitDiffs, ownFiles } from './change/commits.ts';
 import { guardedPlans } from './change/guarded-plans.ts';
@@ -26,6 +28,7 @@ export interface Change extends Plans {
   patches: CommitPatch[];
   /** Paths that commits touched and that end up as they were. */
   transient: string[];
+  edit: Edit;
   /** The plans as they may pick reviewers. */
   selectingPlans: Pick<FactSources, 'task' | 'version' | 'basePlans'>;
   isPlanCommitted: boolean;
@@ -45,6 +48,7 @@ export async function read(context: Context, request: Request): Promise<Change> 
   const { files, leftOut: bookkeeping } = await withoutBookkeeping(context, allFiles, request.plan);
   const { touched, ...history } = await readCommits(context, request, range, allFiles);
   const changed = new Set(allFiles.flatMap(pathsOf));
+  const transient = [...new Set([...range.conflicts, ...touched])].filter((path) => !changed.has(path));
   const paths = files.map(({ path }) => path);
   const plans = await choosePlans(context, candidates, { ...target, plan: request.plan }, paths, range.commits);
   const waivers = await readWaivers(context, request, range);
@@ -54,7 +58,9 @@ export async function read(context: Context, request: Request): Promise<Change> 
     files,
     bookkeeping,
     ...history,
-    transient: [...new Set([...range.conflicts, ...touched])].filter((path) => !changed.has(path)),
+    transient,
+    // What came and went is pushed too, and the net diff does not show it.
+    edit: transient.length > 0 ? 'code' : await editOf(context, files),
     ...plans,
     selectingPlans: await guardedPlans(context, target, plans, files),
     isPlanCommitted: !request.plan && candidates.committed.includes(plans.task?.path ?? ''),
@@ -62,6 +68,11 @@ export async function read(context: Context, request: Request): Promise<Change> 
     ledger: await ledgerForReview(context, request, { range, files }, waivers),
     notices: drift,
   };
+}
+
+async function editOf({ policy, repository }: Context, files: ChangedFile[]): Promise<Edit> {
+  const [edit = 'code'] = await findEdits([files], policy.paths, textsFrom(repository.git));
+  return edit;
 }
 
 async function readCommits(context: Context, { plan }: Request, range: Range, net: ChangedFile[]) {

@@ -1,7 +1,6 @@
-import { changedLines, pathsOf } from '../core/diff/change.ts';
 import { type LeftOut, type Split, splitByIgnore } from '../core/diff/coverage.ts';
 import { type Explanation, explain } from '../core/selection/explanation.ts';
-import { messageOfCommit } from '../core/selection/facts.ts';
+import { messageOfCommit, sourcesOfFiles } from '../core/selection/facts.ts';
 import type { Selection } from '../core/selection/selection.ts';
 import { verifyFor } from '../core/selection/verify.ts';
 import { UserError } from '../core/user-error.ts';
@@ -31,11 +30,12 @@ export function select(context: Context, request: Request, change: Change, secre
     const message = `No changed files found for diff range ${explicitRange}. Nothing to review.`;
     throw new UserError({ message, hint: 'Check the range: A..B means what B has and A lacks.' });
   }
+  const ofFiles = sourcesOfFiles(files);
   const sources = {
     messages: [...commits.map(messageOfCommit), ...(request.task ? [{ source: '--task', text: request.task }] : [])],
-    paths: [...new Set([...files.flatMap(pathsOf), ...transient])],
-    fileCount: files.length,
-    lines: files.flatMap(changedLines),
+    ...ofFiles,
+    paths: [...ofFiles.paths, ...transient],
+    edit: change.edit,
     branch: destination,
     ...change.selectingPlans,
     requested: request.with ?? [],
