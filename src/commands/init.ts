@@ -9,14 +9,17 @@ import { type SetUpOptions, setUpHooks } from '../hooks/set-up.ts';
 import { provideSchema, STARTER_FILE, starterConfig } from '../hooks/starter-config.ts';
 import { hookWarnings } from '../hooks/warnings.ts';
 import { findConfig } from '../policy/find-config.ts';
+import { DEFAULT_POLICY } from '../policy/layers.ts';
 import { loadPolicy } from '../policy/load.ts';
 import { CAUSE_TEXTS } from '../report/missing.ts';
 import { problemsText } from '../report/problems-text.ts';
 import { claudeName } from '../reviewers/backends/claude-executable.ts';
 import { findExecutable } from '../system/processes.ts';
 import { outputTo } from '../terminal/output.ts';
+import { builtInPolicy, costRows, switchPolicy } from './init-policy.ts';
 
-export async function init({ background, prepare }: SetUpOptions): Promise<number> {
+export async function init({ background, prepare, policy }: SetUpOptions & { policy?: string }): Promise<number> {
+  const chosen = policy === undefined ? undefined : builtInPolicy(policy);
   const repository = prepare ? await cloneToPrepare() : await openRepository();
   if (!repository) return 0;
   const location = await findHookLocation(repository);
@@ -29,8 +32,13 @@ export async function init({ background, prepare }: SetUpOptions): Promise<numbe
 
   const schema = provideSchema(root, repository.store);
   const config = findConfig(root).file;
-  if (!config && !prepare) writeFileSync(join(root, STARTER_FILE), starterConfig(schema), { flag: 'wx' });
-  if (!prepare) done(config ? `Kept ${config}` : `Wrote ${STARTER_FILE}`);
+  if (config && chosen) {
+    await switchPolicy({ root, store: repository.store }, config, chosen);
+    done(`${config} now extends ${chosen}`);
+  } else if (!prepare) {
+    if (!config) writeFileSync(join(root, STARTER_FILE), starterConfig(schema, chosen), { flag: 'wx' });
+    done(config ? `Kept ${config}` : `Wrote ${STARTER_FILE}, which extends ${chosen ?? DEFAULT_POLICY}`);
+  }
 
   for await (const step of setUpHooks(location, { background, prepare })) done(step);
 
@@ -38,6 +46,7 @@ export async function init({ background, prepare }: SetUpOptions): Promise<numbe
   if (fault) throw new UserError(fault);
   await loadPolicy({ root, store: repository.store });
   done('The hook is live and the policy is valid');
+  if (!prepare) say('', ...(await costRows(repository, root)));
   const { what, remedy } = CAUSE_TEXTS['not-installed'];
   const noClaude = findExecutable(claudeName())
     ? []

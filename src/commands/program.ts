@@ -72,8 +72,10 @@ export function buildProgram(exitWith: (status: number) => void): Command {
     'init',
     'Write .reviewrc.yaml if there is no config, and install the pre-push hook',
     'review init',
+    'review init --policy balanced',
     'review init --background',
   )
+    .option('--policy <name>', 'start from this built-in policy: default, balanced, lean, strict or panel')
     .option('--background', 'also start a review after each commit (this spends money)')
     .option('--prepare', 'for a package.json script: only install the hook, and only in a git clone')
     .action(lazily(async () => (await import('./init.ts')).init));
