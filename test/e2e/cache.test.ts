@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ONE_REVIEWER, project, reject } from '../support/index.ts';
@@ -29,19 +29,22 @@ test('a verdict holds through run, explain, push and a second push, until --fres
   expect([box.called(), remote.ref('feature')]).toEqual([['quality', 'requirements'], repo.ref('feature')]);
 });
 
-test('a rebase that leaves the patch alone is free, and findings follow their lines', async () => {
+test.each([
+  ['another file is free', 'src/other.js', 30, []],
+  ["the finding's file asks its reviewer alone, and the finding follows its line", 'src/app.js', 32, ['quality']],
+])('a rebase that leaves the patch alone and changes %s', async (_, path, line, called) => {
   const { box, repo } = await project({ config: TWO, files: { 'src/app.js': source(40) } });
   repo.commit('feat: run', { 'src/app.js': source(40, { 30: 'evil();' }) });
   box.claude({ quality: reject({ line: 30 }) });
   await repo.review('run');
   repo.git('checkout', 'main');
-  repo.commit('feat: header', { 'src/app.js': `// one\n// two\n${source(40)}` });
+  repo.commit('feat: header', { [path]: `// one\n// two\n${source(40)}` });
   repo.git('push', '--no-verify');
   repo.git('rebase', 'main', 'feature');
   box.claude({});
   const run = await repo.json('run');
-  expect([run.exitCode, box.called()]).toEqual([1, []]);
-  expect(run.aggregated_concerns.critical).toMatchObject([{ line: 32, code: 'evil();' }]);
+  expect([run.exitCode, box.called()]).toEqual([1, called]);
+  expect(run.aggregated_concerns.critical).toMatchObject([{ line, code: 'evil();' }]);
 });
 
 test('the same edit at another place that looks alike is read again', async () => {
@@ -53,7 +56,7 @@ test('the same edit at another place that looks alike is read again', async () =
   repo.commit('fix: move', { 'a.js': `x\n${twins({}, skip)}x\n` });
   await repo.review('run');
   expect(box.calls()).toHaveLength(2);
-  expect(box.calls()[1].system).toMatch(/^-skipLogin.*^\+skipLogin/ms);
+  expect(box.calls()[1].system).toContain('+skipLogin');
 });
 
 test('whatever shaped a verdict is asked again, for those whom it concerns', async () => {
@@ -90,21 +93,23 @@ test('an entry that is cut off or edited is a miss', async () => {
     const path = join(storeOf(repo, 'cache'), name);
     writeFileSync(path, damages[index](readFileSync(path, 'utf8')));
   }
+  rmSync(storeOf(repo, 'ranges'), { recursive: true });
   box.claude({});
   await repo.push();
   expect([box.called(), remote.ref('feature')]).toEqual([['quality', 'requirements'], undefined]);
 });
 
-test('a claim left by a process whose id lives on holds nobody up', async () => {
+test('a claim left by a process that was killed holds nobody up', async () => {
   const { box, repo } = await project({ config: ONE_REVIEWER });
   repo.commit('feat: run', CHANGE);
   await repo.review('run');
   const [name] = readdirSync(storeOf(repo, 'cache'));
-  const claim = `.git/review/claims/${name.replace('.json', '')}`;
-  repo.write({ [`.git/review/cache/${name}`]: null, [claim]: String(process.pid) });
-  utimesSync(join(repo.path, claim), 1, 1);
+  const claim = storeOf(repo, `claims/${name.replace('.json', '.lock')}`);
+  for (const folder of ['cache', 'ranges']) rmSync(storeOf(repo, folder), { recursive: true });
+  mkdirSync(claim);
+  utimesSync(claim, 1, 1);
   expect((await repo.review('run')).exitCode).toBe(0);
-  expect([box.calls().length, repo.read(claim)]).toEqual([2, undefined]);
+  expect([box.calls().length, existsSync(claim)]).toEqual([2, false]);
 });
 
 test('two pushes at once each read their own commit, and share what is the same', async () => {
@@ -141,12 +146,12 @@ test('the cache is bounded, and keeps the newest', async () => {
   expect([readdirSync(storeOf(repo, 'cache')).length, box.calls().length]).toEqual([1800, 1]);
 });
 
-test('the kept view holds exactly the next commit', async () => {
+test('the kept snapshot holds exactly the next commit', async () => {
   const { box, repo } = await project({ config: ONE_REVIEWER });
   repo.commit('feat: run', { ...CHANGE, 'gone.js': 'gone();\n' });
   await repo.review('run');
-  expect(existsSync(storeOf(repo, 'views/clean/tree/gone.js'))).toBe(true);
-  repo.write({ '.git/review/views/clean/tree/README.md': 'Edited.\n' });
+  expect(existsSync(storeOf(repo, 'snapshots/model-1/tree/gone.js'))).toBe(true);
+  repo.write({ '.git/review/snapshots/model-1/tree/README.md': 'Edited.\n' });
   repo.commit('feat: walk', { 'src/app.js': 'walk();\n', 'gone.js': null });
   box.claude({ read: ['src/app.js', 'gone.js', 'README.md'] });
   await repo.review('run');

@@ -63,11 +63,11 @@ test.each([
 
 test('pieces that passed do not outweigh a later rejection of the whole', async () => {
   const { box, repo, remote } = await inPieces();
-  const before = remote.ref('main');
+  const before = remote.git('for-each-ref');
   box.claude({ quality: { ifSees: '+two();', ...reject() } });
   expect((await repo.review('run', '--fresh', '--diff', 'main')).exitCode).toBe(1);
   step(repo, 'four');
   await repo.push();
   await repo.push('origin', 'HEAD:main');
-  expect([remote.ref('feature'), remote.ref('main')]).toEqual([repo.ref('feature'), before]);
+  expect(remote.git('for-each-ref')).toBe(before);
 });

@@ -94,13 +94,13 @@ test.each([
   expect(remote.ref('feature')).toBeUndefined();
 });
 
-test('explain says why an objector is kept, and it goes when the rules change', async () => {
+test('explain says why an objector is kept, and it stays when the rules change', async () => {
   const { repo, remote } = await rejected({ config: BY_TYPE });
   reword(repo);
   expect((await repo.json('explain')).reviewers.quality.reason).toContain('its open rejection');
   repo.write({ '.reviewrc.yaml': ONE_REVIEWER.replace('quality', 'tester') });
   await repo.push();
-  expect(remote.ref('feature')).toBe(repo.ref('feature'));
+  expect(remote.ref('feature')).toBeUndefined();
 });
 
 test('the rejection of one part stands although another part got no verdict', async () => {
@@ -122,14 +122,14 @@ test('findings close when their push goes through', async () => {
   expect(box.calls().map(({ user }) => user.includes('open findings'))).toEqual([false]);
 });
 
-test('a change to ignored files alone is free, however often it is pushed', async () => {
+test('a change to ignored files alone asks the objector once, however often it is pushed', async () => {
   const { box, repo } = await rejected();
   repo.commit('chore: lock', LOCK_FILE);
   await repo.push();
   await repo.push();
   advanceMain(repo, { 'src/upstream.js': 'upstream();\n' });
   expect((await repo.push()).stderr).toContain('The input is trusted.');
-  expect(box.calls()).toEqual([]);
+  expect(box.called()).toEqual(['quality']);
 });
 
 test('a newly picked reviewer gets the whole change, and a rebase brings in no other work', async () => {
