@@ -11,12 +11,15 @@ export async function explainCommand(
   options: ContextOptions & ExplainOptions & { all?: boolean; json?: boolean },
 ): Promise<number> {
   const context = await openContext(options);
+  const view = { ...(await explain(context, options)), all: options.all };
   const id = name?.toLowerCase();
-  const known = context.policy.reviewers.map((reviewer) => reviewer.id);
+  // The reviewers of folders are known only to a change that touches them.
+  const known = [
+    ...new Set([...context.policy.reviewers.map(({ id }) => id), ...Object.keys(view.explanation.reviewers)]),
+  ];
   if (id !== undefined && !known.includes(id))
     throw new UserError({ message: `Unknown reviewer "${name}".`, hint: didYouMean(id, known) });
 
-  const view = { ...(await explain(context, options)), all: options.all };
   const { print, say, style } = outputTo(process.stdout);
   const reviewer = id === undefined ? undefined : view.explanation.reviewers[id];
   if (options.json) print([toJson(explainJson(view))]);

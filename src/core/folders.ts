@@ -1,5 +1,6 @@
 import type { Policy, Reviewer, Rule } from './policy.ts';
-import { literalGlob, pathMatcher } from './selection/globs.ts';
+import { isInFolder, literalGlob, pathMatcher } from './selection/globs.ts';
+import type { Selection } from './selection/selection.ts';
 
 /** All that the policy of a folder can say. Nothing here replaces or removes anything, so it can only tighten. */
 export interface FolderPolicy {
@@ -8,6 +9,7 @@ export interface FolderPolicy {
   reviewers: Reviewer[];
   /** Its config, prompts and scripts, from the root of the repository. */
   ownFiles: string[];
+  notices: string[];
 }
 
 /** The folders that hold any of the paths and that the globs name, parents first. */
@@ -19,10 +21,13 @@ export function foldersAbove(paths: readonly string[], globs: readonly string[])
   return [...folders].filter((folder) => match(folder)).sort();
 }
 
+/** Names that reviewers of folders already go by, each with its folder. */
+type Owners = ReadonlyMap<string, string>;
+
 /** The folders' rules go last, where no `exclude`, `only` or `skip` can undo them. */
-export function withFolders(policy: Policy, folders: readonly FolderPolicy[]): Policy {
+export function withFolders(policy: Policy, folders: readonly FolderPolicy[], owners: Owners = new Map()): Policy {
   const taken = new Set(policy.reviewers.map(({ id }) => id));
-  const added = folders.map((folder) => withFreeNames(folder, taken));
+  const added = folders.map((folder) => withFreeNames(folder, taken, owners));
   const ownFiles = added.flatMap((folder) => folder.ownFiles.map(literalGlob));
   return {
     ...policy,
@@ -33,12 +38,13 @@ export function withFolders(policy: Policy, folders: readonly FolderPolicy[]): P
 }
 
 /** Two teams may choose one name for their reviewers. When a change touches both, the later folder's gets a suffix. */
-function withFreeNames(policy: FolderPolicy, taken: Set<string>): FolderPolicy {
+function withFreeNames(policy: FolderPolicy, taken: Set<string>, owners: Owners): FolderPolicy {
   const suffix = `-${policy.folder.toLowerCase().replace(/\W+/g, '-')}`;
+  const isFree = (name: string) => !taken.has(name) && (owners.get(name) ?? policy.folder) === policy.folder;
   const names = new Map<string, string>();
   for (const { id } of policy.reviewers) {
-    let name = id;
-    while (taken.has(name)) name += suffix;
+    let name = owners.has(id + suffix) ? id + suffix : id;
+    while (!isFree(name)) name += suffix;
     taken.add(name);
     names.set(id, name);
   }
@@ -53,3 +59,7 @@ function withFreeNames(policy: FolderPolicy, taken: Set<string>): FolderPolicy {
     })),
   };
 }
+
+/** Whether any rule says who reviews a file, be it nobody. A folder's rule speaks only for that folder's files. */
+export const isClaimed = ({ choices }: Selection, path: string): boolean =>
+  choices.some(({ steps }) => steps.some(({ rule }) => isInFolder(rule.folder, path)));

@@ -1,10 +1,10 @@
-import type { ChangedFile } from '../core/diff/change.ts';
+import { type ChangedFile, pathsOf } from '../core/diff/change.ts';
 import { summarizeLockFile } from '../core/diff/lock-summary.ts';
 import { patchId, renderPatch, splitIntoParts } from '../core/diff/patch.ts';
 import type { OpenFinding } from '../core/ledger/open-findings.ts';
 import { once } from '../core/memoize.ts';
 import type { Reviewer } from '../core/policy.ts';
-import { pathMatcher } from '../core/selection/globs.ts';
+import { folderMatcher, isInFolder, pathMatcher } from '../core/selection/globs.ts';
 import { digest } from '../core/text/digest.ts';
 import { readFiles } from '../git/objects.ts';
 import { promptText, rolePrompt, type SharedPrompt, sharedPrompt } from '../reviewers/prompts.ts';
@@ -93,7 +93,7 @@ export async function callsFor(context: Context, { change, secrets, selected }: 
     const { isStep = false, open = [], state = [] } = options;
     const parts = known.get(files) ?? partsOf(files, isStep);
     known.set(files, parts);
-    const isRelevant = pathMatcher(reviewer.files, policy.paths);
+    const isRelevant = folderMatcher(reviewer.folder, reviewer.files, policy.paths);
     const { role, messages } = briefingOf(reviewer);
     return (await parts).map((part) => {
       const input = rolePrompt({
@@ -107,8 +107,10 @@ export async function callsFor(context: Context, { change, secrets, selected }: 
     });
   }
 
-  const forCommand = async ({ id }: Reviewer, files: ChangedFile[], branch: string | undefined): Promise<string> =>
-    JSON.stringify({
+  async function forCommand({ id, folder }: Reviewer, all: ChangedFile[], branch: string | undefined): Promise<string> {
+    // A model can be told which files are its own. A program would judge all that it is given.
+    const files = folder ? all.filter((file) => pathsOf(file).some((path) => isInFolder(folder, path))) : all;
+    return JSON.stringify({
       schema_version: 1,
       reviewer: id,
       base: range.base,
@@ -120,6 +122,7 @@ export async function callsFor(context: Context, { change, secrets, selected }: 
       diff: renderPatch(await maskFiles(files)),
       lock_summaries: common.summaries,
     });
+  }
 
   const missingFiles = wanted.filter((path) => !texts.has(path));
   return { forModel, forCommand, briefingOf, getsSummary, planHash: common.plan && digest(common.plan), missingFiles };

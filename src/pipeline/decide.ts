@@ -1,4 +1,5 @@
 import { decide as applyGate, type Decision } from '../core/findings/gate.ts';
+import { isClaimed } from '../core/folders.ts';
 import { lockedReviewers } from '../core/selection/selection.ts';
 import type { Context } from './context.ts';
 import type { Grounded } from './ground.ts';
@@ -8,11 +9,10 @@ export function decide({ policy }: Context, { selected }: Planned, grounded: Gro
   const { outcomes, entries, auditFailure } = grounded;
   if (auditFailure) return { status: 'REJECTED', triggers: [] };
   const { skipped, reviewable, selection } = selected;
-  const noRuleSpeaks = selection.choices.every(({ steps }) => steps.length === 0);
   return applyGate(policy.gate, {
     outcomes,
     entries,
     lockedReviewers: lockedReviewers(selection),
-    isUnclaimed: !skipped && reviewable.length > 0 && noRuleSpeaks,
+    isUnclaimed: !skipped && reviewable.some(({ path }) => !isClaimed(selection, path)),
   });
 }

@@ -8,6 +8,7 @@ import type { ExplainView, Forecast } from '../report/selection-text.ts';
 import { cachedReply } from '../state/answers.ts';
 import { choosePlans, listPlans, namePlans } from './change/plans.ts';
 import type { Context } from './context.ts';
+import { contextFor } from './folder-policies.ts';
 import { type Planned, plan } from './plan.ts';
 import { read } from './read.ts';
 import { localRequest, type Request, type RequestOptions } from './request.ts';
@@ -23,13 +24,14 @@ export interface ExplainOptions extends RequestOptions {
 }
 
 /** The first four stages of a review, which call nobody. */
-export async function explain(context: Context, options: ExplainOptions): Promise<ExplainView> {
+export async function explain(shared: Context, options: ExplainOptions): Promise<ExplainView> {
   if (options.research) {
-    const explanation = await research(context, options);
-    return { heading: 'Research: who to hear before any code exists', explanation, notes: context.notices };
+    const explanation = await research(shared, options);
+    return { heading: 'Research: who to hear before any code exists', explanation, notes: shared.notices };
   }
-  const request = await localRequest(context, options);
-  const change = await read(context, request);
+  const request = await localRequest(shared, options);
+  const change = await read(shared, request);
+  const context = await contextFor(shared, change);
   const secrets = await scan(context, request, change);
   const selected = select(context, request, change, secrets);
   // The forecast is of the review that follows once the secrets are out or waived.

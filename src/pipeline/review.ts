@@ -4,6 +4,7 @@ import { ask, type Watcher } from './ask.ts';
 import { confirm } from './confirm.ts';
 import type { Context } from './context.ts';
 import { decide } from './decide.ts';
+import { contextFor } from './folder-policies.ts';
 import { ground } from './ground.ts';
 import { plan } from './plan.ts';
 import { read } from './read.ts';
@@ -22,12 +23,13 @@ export const newScheduler = ({ model, policy }: Context): Scheduler => new Sched
 
 /** The whole way from a range of commits to a decision. The hook, `run`, the fix loop and the library all come here. */
 export async function review(
-  context: Context,
+  shared: Context,
   request: Request,
-  { watcher, scheduler = newScheduler(context) }: Surroundings = {},
+  { watcher, scheduler = newScheduler(shared) }: Surroundings = {},
 ): Promise<Run> {
   const started = new Date();
-  const change = await read(context, request);
+  const change = await read(shared, request);
+  const context = await contextFor(shared, change);
   const secrets = await scan(context, request, change);
   const selected = select(context, request, change, secrets);
   const planned = await plan(context, request, { change, secrets, selected });

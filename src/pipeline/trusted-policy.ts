@@ -94,8 +94,8 @@ async function compileIn(
   const compiled = await compilePolicy({ root, store, env, untrustedTree, requiredPacks });
   const stray = compiled.layers.find(({ kind, path }) => kind === 'local' && isUntrusted(path));
   if (stray) throw inWorkingTree(stray.path, revision);
-  const { policy, waivers, ownFiles, notices } = compiled;
-  return { policy, waivers, ownFiles, notices };
+  const { policy, waivers, ownFiles, notices, folders } = compiled;
+  return { policy, waivers, ownFiles, notices, folders };
 }
 
 function leadsInto(folder: string, path: string): boolean {

@@ -33,7 +33,7 @@ export interface LoadedPolicy {
   /** The repository's own files that shape a review, from its root. */
   ownFiles: string[];
   notices: string[];
-  /** Set if folders may have policies of their own. `policyFor` adds those to `policy`. */
+  /** Set if folders may have policies of their own. They are loaded for each change, by the paths that it touches. */
   folders?: FolderScope;
 }
 

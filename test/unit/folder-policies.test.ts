@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { foldersAbove } from '../../src/core/folders.ts';
-import { policyFor } from '../../src/policy/folders/load.ts';
+import { foldersAbove, withFolders } from '../../src/core/folders.ts';
+import { loadFolders } from '../../src/policy/folders/load.ts';
 import { runCase } from '../../src/policy/tools/run-case.ts';
 import { compiled, printed } from '../support/policy.ts';
 
@@ -16,7 +16,7 @@ const PAY = 'services/pay/.reviewrc.yaml';
 async function picked(files, change, options) {
   const given = Array.isArray(change) ? { files: change } : { added: change };
   const root = await compiled({ '.reviewrc.yaml': ROOT, ...files }, options);
-  const { policy } = await policyFor(root, given.files ?? Object.keys(change));
+  const policy = withFolders(root.policy, await loadFolders(root, given.files ?? Object.keys(change)));
   return (await runCase(policy, { name: '', given, expect: {} })).explanation.selected;
 }
 

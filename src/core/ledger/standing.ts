@@ -21,6 +21,8 @@ export interface KeptFinding {
   /** That of its entry in the report, so the findings of several reviewers may share one. */
   id: string;
   reviewer: string;
+  /** Set if that reviewer is from the policy of a folder. */
+  folder?: string;
   /** With its file and line as they are at `tip`. A rejection may come with none. */
   finding?: Finding;
   code?: string;

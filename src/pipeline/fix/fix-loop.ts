@@ -16,6 +16,7 @@ import { temporaryFolder } from '../../system/files.ts';
 import { readJson } from '../../system/json-file.ts';
 import type { Watcher } from '../ask.ts';
 import type { Context } from '../context.ts';
+import { contextFor } from '../folder-policies.ts';
 import { read } from '../read.ts';
 import type { Request } from '../request.ts';
 import { review } from '../review.ts';
@@ -66,6 +67,7 @@ export async function fixLoop(
   const ref = fixRef(target);
   const change = await read(context, request);
   const { hidden } = await scan(context, request, change);
+  const { ownFiles } = await contextFor(context, change);
   const scratch = temporaryFolder();
   const checkout = new Checkout(context.repository, scratch.path);
   const asked = new Set(request.with);
@@ -94,7 +96,7 @@ export async function fixLoop(
     say(`Fixing ${target.label}, round ${round} of ${MAX_ROUNDS}...`);
     await checkout.moveTo(from);
     await checkout.removeUntracked();
-    const isProtected = protectionIn(checkout.tree, [...context.ownFiles, ...(change.task ? [change.task.path] : [])]);
+    const isProtected = protectionIn(checkout.tree, [...ownFiles, ...(change.task ? [change.task.path] : [])]);
     const unmask = await maskIn(checkout, hidden);
     const edit = await context.model({
       folder: checkout.tree,

@@ -70,6 +70,7 @@ export async function updateLedger(context: Context, planned: Planned, decided: 
       ...before,
       ...now,
       id: before?.id ?? now.id,
+      folder: context.policy.reviewers.find(({ id }) => id === now.reviewer)?.folder ?? before?.folder,
       finding: now.finding && { ...now.finding, id: undefined, earlier: undefined },
       blocks: now.blocks || before?.blocks === true,
       fault,

@@ -19,8 +19,11 @@ export function branchOf({ localBranch, destination, isFix }: Target): string | 
 const withoutOrigin = (key: string, value: unknown) => (key === 'origin' ? undefined : value);
 
 /** A hash of what picks reviewers and files, and of the gate. Where a rule is written makes no difference. */
-export const policyHash = ({ rules, ignore, paths, types, languages, gate, confirm }: Policy): string =>
-  digest(JSON.stringify([rules, ignore, paths, types, languages, gate, confirm], withoutOrigin));
+export function policyHash({ rules, ignore, paths, types, languages, gate, confirm }: Policy): string {
+  // Each piece has the policies of the folders that it touches, so those are left out.
+  const atRoot = [rules.filter(({ folder }) => !folder), { ...paths, 'policy-files': undefined }];
+  return digest(JSON.stringify([atRoot, ignore, types, languages, gate, confirm], withoutOrigin));
+}
 
 /** Earlier pushes that passed and between them cover the whole change, oldest first; or none, if anything in it is new. */
 export async function coveringPieces(
@@ -61,8 +64,8 @@ export async function coveringPieces(
   return files.length + rest.conflicts.length === 0 ? pieces : [];
 }
 
-const picksForWhole = ({ rule: { id, when }, effect }: Step) =>
-  effect !== 'exclude' && (id === FORCED || when.minFiles || when.minLines);
+const picksForWhole = ({ rule: { id, when, folder }, effect }: Step) =>
+  effect !== 'exclude' && (id === FORCED || folder || when.minFiles || when.minLines);
 
 /** A reviewer's word on a change that passed piece by piece, if it read every piece that it would have been picked for. */
 export function reviewFromPieces(
@@ -79,7 +82,7 @@ export function reviewFromPieces(
   const isReworded = pieces.some(({ commits }) => commits.some(({ message }) => !messages.has(message)));
   if (judgesMessages && isReworded) return undefined;
 
-  // Some rules go by the push as a whole, and then a piece for which the reviewer was not picked proves nothing.
+  // A piece for which the reviewer was not picked proves nothing if a rule goes by the whole push, or may be newer.
   const goesByBranch = rules.some((rule) => rule.when.branch && (rule.only || mentionedReviewers(rule).includes(id)));
   const goesByWhole = selected.selection.choices.find(({ reviewer }) => reviewer === id)?.steps.some(picksForWhole);
   const missedOne = pieces.some((piece) => piece.hadCode && !readerIn(piece));

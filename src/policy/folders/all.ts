@@ -4,7 +4,7 @@ import type { Policy } from '../../core/policy.ts';
 import { unlessUserError } from '../../core/user-error.ts';
 import { type Git, openRepository } from '../../git/repository.ts';
 import { type Compiled, compilePolicy, type LoadedPolicy, type PolicyOptions } from '../compile.ts';
-import { FOLDER_CONFIGS, type LoadedFolder, loadFolders } from './load.ts';
+import { compileFolders, FOLDER_CONFIGS, type LoadedFolder, loadFolders } from './load.ts';
 
 export interface PolicyLocation extends PolicyOptions {
   /** The config of one folder, from the root, when the others are not wanted. */
@@ -17,7 +17,7 @@ export async function compileAll(location: PolicyLocation): Promise<Compiled & {
   const compiled = await compilePolicy(location);
   const repository = compiled.folders && (await unlessUserError(() => openRepository(root, env)));
   const configs = folderConfig ? [folderConfig] : repository ? await listConfigs(repository.git) : [];
-  return { ...compiled, folderPolicies: await loadFolders(compiled, configs, env) };
+  return { ...compiled, folderPolicies: await compileFolders(compiled, configs, env) };
 }
 
 /** One policy for any change. `commit` is where `loaded` was read, unless that is the working tree. */

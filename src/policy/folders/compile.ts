@@ -66,7 +66,7 @@ function mergeFolder(
   known: Known,
   root: string,
   inputs: Inputs,
-): FolderPolicy & { problems: Problem[] } {
+): Omit<FolderPolicy, 'notices'> & { problems: Problem[] } {
   const problems: Problem[] = Object.keys(layer.data.reviewers ?? {})
     .filter((name) => known.reviewers.includes(name.toLowerCase()))
     .map((name) => ({

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
-import { type FolderPolicy, foldersAbove, withFolders } from '../../core/folders.ts';
+import { type FolderPolicy, foldersAbove } from '../../core/folders.ts';
 import { type Problem, UserError } from '../../core/user-error.ts';
 import type { LoadedPolicy } from '../compile.ts';
 import { CONFIG_PLACES, Inputs } from '../inputs.ts';
 import type { Layer } from '../layers.ts';
 import type { Known } from '../references.ts';
+import { remembered } from '../remembered.ts';
 
 export const FOLDER_CONFIGS = CONFIG_PLACES.filter((name) => name.startsWith('.reviewrc'));
 
@@ -14,39 +15,67 @@ export interface FolderScope {
   root: string;
   globs: string[];
   names: Known;
+  /** Set if what is loaded may be remembered there. */
+  store?: string;
   /** Set when packs are required: the names that there are without them. */
   namesAlone?: () => Promise<Known | undefined>;
 }
 
 export interface LoadedFolder extends FolderPolicy {
   layer: Layer;
-  notices: string[];
+}
+
+type Scoped = Pick<LoadedPolicy, 'folders'>;
+
+/** A folder's config, with the way to the disk for all that it names. */
+interface Found {
+  folder: string;
+  path: string;
+  scope: FolderScope;
+  inputs: Inputs;
 }
 
 /**
  * The policies of the folders that hold any of the paths. No other is read, so a push pays nothing for their number,
  * and one team's mistake does not stop another's push.
  */
-export async function loadFolders(
-  { folders: scope }: Pick<LoadedPolicy, 'folders'>,
-  paths: readonly string[],
-  env?: NodeJS.ProcessEnv,
-): Promise<LoadedFolder[]> {
+export const loadFolders = (root: Scoped, paths: readonly string[], env?: NodeJS.ProcessEnv): Promise<FolderPolicy[]> =>
+  withAllProblems(findConfigs(root, paths, env), async (found) => {
+    const { path, scope, inputs } = found;
+    async function load() {
+      const { layer: _, ...loaded } = await compile(found);
+      return { loaded, log: inputs.log };
+    }
+    const { store, names } = scope;
+    return store ? remembered({ store, path, given: names }, inputs, load) : (await load()).loaded;
+  });
+
+/** The same with their files as written, for the commands that check and print a policy. */
+export const compileFolders = (root: Scoped, paths: readonly string[], env?: NodeJS.ProcessEnv) =>
+  withAllProblems(findConfigs(root, paths, env), compile);
+
+const compile = async ({ folder, path, scope, inputs }: Found): Promise<LoadedFolder> =>
+  (await import('./compile.ts')).compileFolder(folder, path, scope, inputs);
+
+function findConfigs({ folders: scope }: Scoped, paths: readonly string[], env?: NodeJS.ProcessEnv): Found[] {
   if (!scope) return [];
   const folders = foldersAbove(paths, scope.globs);
   const placesIn = (folder: string) => FOLDER_CONFIGS.map((name) => join(scope.root, folder, name));
   const { sparse } = new Inputs(scope.root, env);
   sparse?.prepare(folders.flatMap(placesIn));
-
-  const loaded: LoadedFolder[] = [];
-  const problems: Problem[] = [];
-  for (const folder of folders) {
+  return folders.flatMap((folder) => {
     const inputs = Object.assign(new Inputs(undefined, env), { sparse });
     const path = placesIn(folder).find((place) => inputs.probe('isFile', place));
-    if (!path) continue;
-    const { compileFolder } = await import('./compile.ts');
+    return path ? [{ folder, path, scope, inputs }] : [];
+  });
+}
+
+async function withAllProblems<T>(configs: Found[], load: (found: Found) => Promise<T>): Promise<T[]> {
+  const loaded: T[] = [];
+  const problems: Problem[] = [];
+  for (const found of configs) {
     try {
-      loaded.push(await compileFolder(folder, path, scope, inputs));
+      loaded.push(await load(found));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       problems.push(...error.problems);
@@ -54,20 +83,4 @@ export async function loadFolders(
   }
   if (problems.length > 0) throw new UserError(...problems);
   return loaded;
-}
-
-/** The policy for a change to these paths: the root's, and that of each folder that it touches. */
-export async function policyFor<Loaded extends LoadedPolicy>(
-  loaded: Loaded,
-  paths: readonly string[],
-  env?: NodeJS.ProcessEnv,
-): Promise<Loaded> {
-  const folders = await loadFolders(loaded, paths, env);
-  if (folders.length === 0) return loaded;
-  return {
-    ...loaded,
-    policy: withFolders(loaded.policy, folders),
-    ownFiles: [...loaded.ownFiles, ...folders.flatMap(({ ownFiles }) => ownFiles)],
-    notices: [...loaded.notices, ...folders.flatMap(({ notices }) => notices)],
-  };
 }
