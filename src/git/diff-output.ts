@@ -60,11 +60,26 @@ export function parseDiffOutput(output: Buffer): ChangedFile[][] {
   return diffs;
 }
 
+/** Git cuts a heading at 80 bytes, and then trims it. */
+const MAY_BE_CUT = 76;
+
+/** The scan cannot know half of a secret, or one line of a key. So a cut heading loses its end, and a lone word goes. */
+function safeHeading(line = ''): string | undefined {
+  const heading = Buffer.byteLength(line) < MAY_BE_CUT ? line : line.replace(/["'`].*|\S*$/, '').trimEnd();
+  return /[\s(]/.test(heading) ? heading : undefined;
+}
+
 export function parseHunks(patch: Buffer): Hunk[] {
   const hunks: Hunk[] = [];
   for (const line of patch.toString().split('\n')) {
     const header = line[0] === '@' ? /^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@(?: (.+))?/.exec(line) : null;
-    if (header) hunks.push({ oldStart: Number(header[1]), newStart: Number(header[2]), heading: header[3], lines: [] });
+    if (header)
+      hunks.push({
+        oldStart: Number(header[1]),
+        newStart: Number(header[2]),
+        heading: safeHeading(header[3]),
+        lines: [],
+      });
     else if (line) hunks.at(-1)?.lines.push(line);
   }
   return hunks;

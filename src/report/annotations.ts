@@ -1,5 +1,5 @@
 import { blockingEntries } from '../core/findings/gate.ts';
-import { type Entry, isLifted, isSecret } from '../core/findings/punch-list.ts';
+import { type Entry, isLifted, isOnlyQuestion, isSecret } from '../core/findings/punch-list.ts';
 import { squeeze, waiverSubject } from '../core/findings/waivers.ts';
 import type { Run } from '../core/run.ts';
 import { digest } from '../core/text/digest.ts';
@@ -23,6 +23,10 @@ const entryMessage = (entry: Entry): string =>
     ),
     ...remarksOn(entry),
   ].join('\n');
+
+/** It may be shown at the lowest level, whatever its severity. */
+export const isMereQuestion = (entry: Entry, { decision }: Run): boolean =>
+  isOnlyQuestion(entry) && blockingEntries(decision, [entry]).length === 0;
 
 /** Waived or refuted, and not counted by a rule that allows neither. */
 export const isSettled = (entry: Entry, { decision }: Run): boolean =>

@@ -1,9 +1,11 @@
-import { type Entry, isLifted, reviewersOf } from '../core/findings/punch-list.ts';
+import { type Entry, isLifted, isOnlyQuestion, reviewersOf } from '../core/findings/punch-list.ts';
 import { clipped } from '../core/text/words.ts';
 import { BLANK, box, type Row, type Style, table } from './layout.ts';
-import { adviceOn, remarksOn, where } from './phrases.ts';
+import { adviceOn, gradeOf, remarksOn, where } from './phrases.ts';
 
 const MAX_CODE_LINES = { box: 8, rows: 3 };
+
+const markOf = (entry: Entry) => (isOnlyQuestion(entry) ? '?' : entry.severity === 'CRITICAL' ? '✗' : '⚠');
 
 function codeRows({ code, line, findings }: Entry, most: number, { colors }: Style): Row[] {
   const all = (code ?? findings[0]?.finding.quote)?.split('\n') ?? [];
@@ -22,7 +24,7 @@ function codeRows({ code, line, findings }: Entry, most: number, { colors }: Sty
 export function entryBox(entry: Entry, style: Style): string[] {
   const { bold, dim, red, yellow, green } = style.colors;
   return box(
-    `${entry.severity} · ${entry.id}`,
+    `${gradeOf(entry)} · ${entry.id}`,
     [
       { text: where(entry), paint: bold },
       ...codeRows(entry, MAX_CODE_LINES.box, style),
@@ -43,18 +45,19 @@ export function entryBox(entry: Entry, style: Style): string[] {
       })),
     ],
     style,
-    isLifted(entry) ? dim : entry.severity === 'CRITICAL' ? red : yellow,
+    isLifted(entry) ? dim : markOf(entry) === '✗' ? red : yellow,
   );
 }
 
 /** An entry without its box. The words come before the code, so that they are what a cut leaves. */
 export function entryRows(entry: Entry, style: Style): Row[] {
   const { bold, red, yellow } = style.colors;
-  const [mark, paint] = entry.severity === 'CRITICAL' ? ['✗', red] : ['⚠', yellow];
+  const mark = markOf(entry);
+  const paint = mark === '✗' ? red : yellow;
   const descriptions = new Set(entry.findings.map(({ finding }) => finding.description));
   return [
     {
-      lead: `${mark} ${entry.severity} `,
+      lead: `${mark} ${gradeOf(entry)} `,
       text: `${where(entry)} · ${reviewersOf(entry).join(', ')} · ${entry.id}`,
       paintLead: (text) => bold(paint(text)),
       paint: bold,

@@ -1,4 +1,4 @@
-import { severityRank } from '../core/findings/finding.ts';
+import { confidenceOf, isQuestion, severityRank } from '../core/findings/finding.ts';
 import type { ListedFinding } from '../core/ledger/open-findings.ts';
 import { BLANK, type Row, rows, type Style } from './layout.ts';
 import { where } from './phrases.ts';
@@ -25,6 +25,7 @@ export function findingsText(findings: readonly ListedFinding[], style: Style): 
       lead: `  ${kept.id}  `,
       text: [
         finding ? `${finding.severity} ${where(finding)}` : `${kept.verdict} with no finding`,
+        finding && (isQuestion(finding) ? 'a question' : finding.confidence === 'likely' && 'likely'),
         kept.reviewer,
         state === 'elsewhere' && kept.fault.branch && `raised on ${kept.fault.branch}`,
       ]
@@ -49,6 +50,7 @@ export const findingsJson = (findings: readonly ListedFinding[], damaged: string
     blocking: state === 'blocks',
     reviewer: kept.reviewer,
     severity: finding?.severity ?? null,
+    confidence: finding ? confidenceOf(finding) : null,
     file: finding?.file ?? null,
     line: finding?.line ?? null,
     description: finding?.description ?? kept.summary,

@@ -1,11 +1,11 @@
 import { blockers, blockingEntries } from '../core/findings/gate.ts';
 import { type Entry, reviewersOf } from '../core/findings/punch-list.ts';
 import { passedBy, type Run } from '../core/run.ts';
-import { openAnnotations } from './annotations.ts';
+import { isMereQuestion, openAnnotations } from './annotations.ts';
 import { ciSteps, stepLines } from './ci-steps.ts';
 import { printable } from './layout.ts';
 import { missingByCause } from './missing.ts';
-import { auditNote, describeTrigger, nobodyReadNote, passageNote, summaryLine } from './phrases.ts';
+import { auditNote, describeTrigger, gradeOf, nobodyReadNote, passageNote, summaryLine } from './phrases.ts';
 
 const escaped = (text: string, special: RegExp) => printable(text).replace(special, encodeURIComponent);
 
@@ -25,7 +25,7 @@ export function runAnnotations(run: Run): string {
   const blocking = isBlocked ? blockingEntries(run.decision, run.entries) : [];
   const levelOf = (entry: Entry) => {
     if (blocking.includes(entry)) return 'error';
-    return entry.severity === 'MEDIUM' ? 'notice' : 'warning';
+    return entry.severity === 'MEDIUM' || isMereQuestion(entry, run) ? 'notice' : 'warning';
   };
   const verdict = [
     auditNote(run),
@@ -50,7 +50,7 @@ export function runAnnotations(run: Run): string {
       ),
     ),
     ...openAnnotations(run).map(({ entry, message }) => {
-      const title = `${entry.severity} ${entry.id} (${reviewersOf(entry).join(', ')})`;
+      const title = `${gradeOf(entry)} ${entry.id} (${reviewersOf(entry).join(', ')})`;
       return command(levelOf(entry), { file: entry.file, line: entry.line, title }, message);
     }),
   ].join('\n');

@@ -1,7 +1,7 @@
 import type { Severity } from '../core/findings/finding.ts';
 import { blockingEntries } from '../core/findings/gate.ts';
 import { findingsOf, type Outcome, reviewOf, verdictOf } from '../core/findings/outcome.ts';
-import { type Entry, isEarlier, reviewersOf } from '../core/findings/punch-list.ts';
+import { confidenceIn, type Entry, isEarlier, reviewersOf } from '../core/findings/punch-list.ts';
 import { describeOrigin } from '../core/policy.ts';
 import { actionRequired, passedBy, type Run } from '../core/run.ts';
 import { missingOf, remedyFor } from './missing.ts';
@@ -34,6 +34,7 @@ const resultJson = (outcome: Outcome) => ({
 const entryJson = (entry: Entry, blocking: boolean) => ({
   id: entry.id,
   severity: entry.severity,
+  confidence: confidenceIn(entry),
   file: entry.file,
   line: entry.line,
   reviewers: reviewersOf(entry),

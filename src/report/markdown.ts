@@ -10,6 +10,7 @@ import {
   auditNote,
   blockerLines,
   coverageLines,
+  gradeOf,
   nobodyReadNote,
   passageNote,
   remarksOn,
@@ -58,7 +59,7 @@ function entryItem(entry: Entry, run: Run): string {
       .slice(0, 8)
       .map((line) => line.slice(0, 300));
   return [
-    `- [${isSettled(entry, run) ? 'x' : ' '}] **${entry.severity}** ${codeSpan(where(entry))} (${entry.id})`,
+    `- [${isSettled(entry, run) ? 'x' : ' '}] **${gradeOf(entry)}** ${codeSpan(where(entry))} (${entry.id})`,
     ...(code ? codeBlock(code).map((line) => `  ${line}`) : []),
     ...entry.findings.map(({ reviewer, finding }) => `  - **${plain(reviewer)}:** ${plain(finding.description)}`),
     ...adviceOn(entry).map((text) => `  - **Fix:** ${plain(text)}`),

@@ -1,8 +1,15 @@
 import type { LeftOut } from '../core/diff/coverage.ts';
-import { type Doubt, highestSeverity, type Place, SEVERITIES } from '../core/findings/finding.ts';
+import {
+  canObject,
+  type Doubt,
+  highestSeverity,
+  isQuestion,
+  type Place,
+  SEVERITIES,
+} from '../core/findings/finding.ts';
 import { blockers, type Trigger } from '../core/findings/gate.ts';
 import { findingsOf, type Outcome, SECRET_SCAN, verdictOf } from '../core/findings/outcome.ts';
-import { type Entry, isEarlier } from '../core/findings/punch-list.ts';
+import { confidenceIn, type Entry, isEarlier, isOnlyQuestion } from '../core/findings/punch-list.ts';
 import { describeOrigin } from '../core/policy.ts';
 import { passedBy, type Run } from '../core/run.ts';
 import { plural, withCommas } from '../core/text/words.ts';
@@ -21,6 +28,21 @@ export const adviceOn = ({ findings }: Entry): string[] => [
   ...new Set(findings.map(({ finding }) => finding.recommendation).filter(Boolean)),
 ];
 
+export const gradeOf = (entry: Entry): string =>
+  isOnlyQuestion(entry) ? `Question, ${entry.severity} if true` : entry.severity;
+
+function confidenceRemark(entry: Entry): string | undefined {
+  const findings = entry.findings.map(({ finding }) => finding);
+  const asserted = highestSeverity(findings.filter((finding) => !isQuestion(finding)));
+  if (asserted === entry.severity)
+    return confidenceIn(entry) === 'likely' ? 'Likely, but not traced through the code.' : undefined;
+  if (findings.some((finding) => isQuestion(finding) && canObject(finding)))
+    return "A question, but its reviewer's own verdict rests on it.";
+  return asserted
+    ? `${entry.severity} only as a question. It counts at the gate as ${asserted}.`
+    : 'A question: it is only possible, and does not count at the gate.';
+}
+
 /** What else a reader must know to weigh an entry. */
 export function remarksOn(entry: Entry): string[] {
   const { doubt, waiver, confirmation } = entry;
@@ -35,21 +57,26 @@ export function remarksOn(entry: Entry): string[] {
     refuted: 'Refuted by a second opinion',
     failed: 'No second opinion, so it stands',
   };
+  const weight = isEarlier(entry)
+    ? 'Raised in an earlier review. It does not count at the gate.'
+    : confidenceRemark(entry);
   return [
-    ...(isEarlier(entry) ? ['Raised in an earlier review. It does not count at the gate.'] : []),
+    ...(weight ? [weight] : []),
     ...(doubt ? [DOUBTS[doubt]] : []),
     ...(waiver ? [`${waivers[waiver.state]}: ${waiver.reason}`] : []),
     ...(confirmation ? [`${confirmations[confirmation.result]}: ${confirmation.reason}`] : []),
   ];
 }
 
-/** Such as `1 CRITICAL, 2 HIGH`. */
+/** Such as `1 CRITICAL, 2 HIGH, 1 question`. */
 export function tally(outcome: Outcome): string {
   const findings = findingsOf(outcome);
-  return SEVERITIES.flatMap((severity) => {
-    const count = findings.filter((finding) => finding.severity === severity).length;
+  const questions = findings.filter(isQuestion).length;
+  const bySeverity = SEVERITIES.flatMap((severity) => {
+    const count = findings.filter((finding) => finding.severity === severity && !isQuestion(finding)).length;
     return count > 0 ? [`${count} ${severity}`] : [];
-  }).join(', ');
+  });
+  return [...bySeverity, ...(questions > 0 ? [plural(questions, 'question')] : [])].join(', ');
 }
 
 export function verdictToken(outcome: Outcome): string {
@@ -58,7 +85,8 @@ export function verdictToken(outcome: Outcome): string {
   const gravest = highestSeverity(findings);
   if (verdict === 'SKIP') return `SKIP (${skipReason?.replace(/\s+/g, ' ')})`;
   if (verdict === 'REJECT' || !gravest) return `${verdict} (${plural(findings.length, 'finding')})`;
-  return `${verdict} (${verdict === 'APPROVE' && gravest === 'MEDIUM' ? `${findings.length} minor` : tally(outcome)})`;
+  const isMinor = verdict === 'APPROVE' && gravest === 'MEDIUM' && !findings.some(isQuestion);
+  return `${verdict} (${isMinor ? `${findings.length} minor` : tally(outcome)})`;
 }
 
 const capitalized = (id: string) => (id === 'ux' ? 'UX' : id.charAt(0).toUpperCase() + id.slice(1));

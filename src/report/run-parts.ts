@@ -1,4 +1,5 @@
 // The parts that the full and the brief report share.
+import { isQuestion } from '../core/findings/finding.ts';
 import type { Outcome } from '../core/findings/outcome.ts';
 import { passedBy, type Run } from '../core/run.ts';
 import { type Row, rows, type Style, table } from './layout.ts';
@@ -12,7 +13,7 @@ export function markOf(outcome: Outcome, { colors }: Style): { mark: string; pai
     return { mark: '?', paint: outcome.cause === 'offline' || outcome.cause === 'secret' ? colors.dim : colors.red };
   const { verdict, findings } = outcome.review;
   if (verdict === 'REJECT') return { mark: '✗', paint: colors.red };
-  if (verdict === 'CONCERNS' || findings.some(({ severity }) => severity === 'HIGH'))
+  if (verdict === 'CONCERNS' || findings.some((finding) => finding.severity === 'HIGH' && !isQuestion(finding)))
     return { mark: '⚠', paint: colors.yellow };
   return verdict === 'SKIP' ? { mark: '–', paint: colors.dim } : { mark: '✓', paint: colors.green };
 }

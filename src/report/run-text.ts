@@ -1,7 +1,8 @@
 import { groundsOf, type Outcome } from '../core/findings/outcome.ts';
 import { type Entry, isLifted, reviewersOf } from '../core/findings/punch-list.ts';
 import { passedBy, type Run } from '../core/run.ts';
-import { briefRows, entryBox } from './entry-text.ts';
+import { isMereQuestion } from './annotations.ts';
+import { briefRows, entryBox, entryRows } from './entry-text.ts';
 import { BLANK, type Row, rows, type Style } from './layout.ts';
 import { missingByCause } from './missing.ts';
 import { nextSteps } from './next-steps.ts';
@@ -47,16 +48,25 @@ export function runText(run: Run, style: Style, { withNextSteps = true } = {}): 
   const short = shortRunText(run, style);
   if (short) return short;
   const { bold, dim, yellow } = style.colors;
-  const medium = run.entries.filter(({ severity }) => severity === 'MEDIUM');
+  const questions = run.entries.filter((entry) => isMereQuestion(entry, run));
+  const asserted = run.entries.filter((entry) => !questions.includes(entry));
+  const medium = asserted.filter(({ severity }) => severity === 'MEDIUM');
+  const list = (title: string, items: Row[]) =>
+    items.length > 0 ? [BLANK, { text: title, paint: bold }, ...items] : [];
   const nobodyRead = nobodyReadNote(run);
   const gate = gateRows(run, style);
   return [
-    ...run.entries.filter(({ severity }) => severity !== 'MEDIUM').flatMap((entry) => ['', ...entryBox(entry, style)]),
+    ...asserted.filter(({ severity }) => severity !== 'MEDIUM').flatMap((entry) => ['', ...entryBox(entry, style)]),
     ...rows(
       [
-        ...(medium.length > 0
-          ? [BLANK, { text: 'MEDIUM', paint: bold }, ...medium.flatMap((entry) => briefRows(entry, style))]
-          : []),
+        ...list(
+          'MEDIUM',
+          medium.flatMap((entry) => briefRows(entry, style)),
+        ),
+        ...list(
+          'Questions',
+          questions.flatMap((entry) => entryRows(entry, style)),
+        ),
         BLANK,
         ...[...coverageLines(run, MAX_NAMES), usageLine(run)].map((text) => ({ text, paint: dim })),
         ...noticeRows(run, style),

@@ -1,6 +1,6 @@
-import { reviewersOf } from '../core/findings/punch-list.ts';
+import { confidenceIn, reviewersOf } from '../core/findings/punch-list.ts';
 import type { Run } from '../core/run.ts';
-import { openAnnotations } from './annotations.ts';
+import { isMereQuestion, openAnnotations } from './annotations.ts';
 import { printable } from './layout.ts';
 import { missingLines, missingOf } from './missing.ts';
 import { auditNote, blockerLines, nobodyReadNote, passageNote, summaryLine } from './phrases.ts';
@@ -25,7 +25,7 @@ const toUri = (path: string) => Buffer.from(path).toString().split('/').map(enco
 export function runSarif(run: Run, version: string) {
   const results = openAnnotations(run).map(({ entry, check, path, line, message: text, fingerprint }) => ({
     ruleId: check,
-    level: LEVELS[entry.severity],
+    level: isMereQuestion(entry, run) ? 'note' : LEVELS[entry.severity],
     message: message(text),
     locations: [
       {
@@ -36,7 +36,12 @@ export function runSarif(run: Run, version: string) {
       },
     ],
     partialFingerprints: { 'reviewedCode/v1': fingerprint },
-    properties: { id: entry.id, severity: entry.severity, reviewers: reviewersOf(entry) },
+    properties: {
+      id: entry.id,
+      severity: entry.severity,
+      confidence: confidenceIn(entry),
+      reviewers: reviewersOf(entry),
+    },
   }));
   const notifications = (level: string, texts: string[]) => texts.map((text) => ({ level, message: message(text) }));
   const notes = [run.skipped, nobodyReadNote(run), passageNote(run), ...run.notices].filter(

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ChangedFile } from '../core/diff/change.ts';
-import { quotePath, renderPatch } from '../core/diff/patch.ts';
+import { quotePath, renderNumberedPatch } from '../core/diff/patch.ts';
 import type { Finding } from '../core/findings/finding.ts';
 import type { Entry } from '../core/findings/punch-list.ts';
 import type { OpenFinding } from '../core/ledger/open-findings.ts';
@@ -72,7 +72,7 @@ export function sharedPrompt({
     section('task plan', plan),
     section('changed files that are left out of the diff', capped(leftOut.map(quotePath))),
     section('summary of changed lock files', summaries.join('\n')),
-    fence(of > 1 ? `diff, part ${number} of ${of}` : 'diff', renderPatch(files)),
+    fence(of > 1 ? `diff, part ${number} of ${of}` : 'diff', renderNumberedPatch(files)),
   ]);
 }
 
@@ -84,12 +84,13 @@ export interface Role {
   open: readonly OpenFinding[];
 }
 
-const describeFinding = ({ severity, file, line, description, recommendation, quote }: Finding) =>
+const describeFinding = ({ severity, confidence, file, line, description, recommendation, quote }: Finding) =>
   joined([
     [
       `${severity} at ${quotePath(file)}${line ? `:${line}` : ''}`,
       description,
       recommendation,
+      confidence && `Confidence: ${confidence}`,
       quote && `Code: ${quote}`,
     ]
       .filter(Boolean)

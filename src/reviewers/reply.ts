@@ -1,6 +1,13 @@
 import * as z from 'zod/mini';
-import { type Finding, SEVERITIES } from '../core/findings/finding.ts';
-import { type Failure, type Refutation, type Reply, type Usage, VERDICTS } from '../core/findings/outcome.ts';
+import { CONFIDENCES, type Finding, SEVERITIES } from '../core/findings/finding.ts';
+import {
+  type Failure,
+  type Refutation,
+  type Reply,
+  settleVerdict,
+  type Usage,
+  VERDICTS,
+} from '../core/findings/outcome.ts';
 import type { Response } from './backends/backend.ts';
 import { firstWords } from './backends/claude-result.ts';
 
@@ -38,6 +45,8 @@ const reply = z.object({
   findings: z.array(
     z.object({
       severity: z.enum(SEVERITIES),
+      // A program may use this name for something of its own, such as a score. Its finding then counts in full.
+      confidence: z.catch(z.optional(z.enum(CONFIDENCES)), undefined),
       file: z.string(),
       line: z.optional(z.nullable(z.number())),
       description: z.string().check(z.minLength(1)),
@@ -50,9 +59,10 @@ const reply = z.object({
 });
 
 export const REVIEW_FORMAT = format(reply, (raw): Reply => {
-  const findings = raw.findings.map(
-    ({ severity, file, line, description, recommendation, rule, quote }): Finding => ({
+  const given = raw.findings.map(
+    ({ severity, confidence, file, line, description, recommendation, rule, quote }): Finding => ({
       severity,
+      confidence,
       file,
       line: line && line >= 1 ? Math.floor(line) : null,
       description,
@@ -61,7 +71,7 @@ export const REVIEW_FORMAT = format(reply, (raw): Reply => {
       quote: quote || undefined,
     }),
   );
-  const verdict = findings.some(({ severity }) => severity === 'CRITICAL') ? 'REJECT' : raw.verdict;
+  const { verdict, findings } = settleVerdict(raw.verdict, given);
   const skipReason = verdict === 'SKIP' ? raw.skip_reason || raw.summary || 'no reason given' : undefined;
   return { verdict, summary: raw.summary, skipReason, findings, resolved: raw.resolved ?? [] };
 });

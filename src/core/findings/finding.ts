@@ -7,9 +7,15 @@ export const severityRank = (severity: Severity): number => SEVERITIES.indexOf(s
 export const highestSeverity = (findings: readonly { severity: Severity }[]): Severity | undefined =>
   SEVERITIES.find((severity) => findings.some((finding) => finding.severity === severity));
 
+/** Surest first. */
+export const CONFIDENCES = ['traced', 'likely', 'possible'] as const;
+export type Confidence = (typeof CONFIDENCES)[number];
+
 /** As the reviewer gave it. Its words and severity are never altered. */
 export interface Finding {
   severity: Severity;
+  /** Absent means `traced`. */
+  confidence?: Confidence;
   file: string;
   line: number | null;
   description: string;
@@ -20,9 +26,20 @@ export interface Finding {
   id?: string;
   /** It only warned in an earlier push. It is listed, and does not count at the gate. */
   earlier?: boolean;
+  /** It is only a question, but its reviewer's own verdict rests on it. */
+  decisive?: boolean;
 }
 
-export const counts = ({ earlier }: Finding): boolean => !earlier;
+export const confidenceOf = ({ confidence = 'traced' }: Finding): Confidence => confidence;
+
+export const isQuestion = ({ confidence }: Finding): boolean => confidence === 'possible';
+
+/** Whether the gate's thresholds count it. */
+export const counts = (finding: Finding): boolean => !finding.earlier && !isQuestion(finding);
+
+/** Whether a verdict can rest on it. */
+export const canObject = (finding: Finding): boolean =>
+  counts(finding) || (finding.decisive === true && !finding.earlier);
 
 export type Doubt = 'no-such-file' | 'no-such-quote' | 'no-such-line' | 'outside-change' | 'removed-code';
 

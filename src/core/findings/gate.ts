@@ -1,5 +1,5 @@
 import type { GateRule, Origin } from '../policy.ts';
-import { counts, SEVERITIES, type Severity, severityRank } from './finding.ts';
+import { canObject, counts, SEVERITIES, type Severity, severityRank } from './finding.ts';
 import { groundsOf, type Missing, type Outcome, reviewOf, SECRET_SCAN } from './outcome.ts';
 import { type Entry, isLifted, isSecret } from './punch-list.ts';
 
@@ -68,7 +68,7 @@ function evaluate(
     const grounds = entries.filter(({ findings }) =>
       findings.some(
         ({ reviewer, finding }) =>
-          reviewer === outcome.reviewer && counts(finding) && severities.includes(finding.severity),
+          reviewer === outcome.reviewer && canObject(finding) && severities.includes(finding.severity),
       ),
     );
     // A verdict falls with its most severe findings; one with no finding cannot fall.

@@ -22,7 +22,8 @@ function quoteReadings(quote: string): string[] {
   const bare = quote.trim().replace(/^```\w*\n|^`+|\s*`+$/g, '');
   const unmarked = bare.replace(/^[+-]/gm, '');
   const unnumbered = bare.replace(/^ *\d+ *[:|→\t]/gm, '');
-  return [...new Set([quote, bare, unmarked, unnumbered, bare.replace(/^(\.{3}|…)|(\.{3}|…)$/g, '')])];
+  const withoutMargin = bare.replace(/^ *\d* [-+ ]/gm, '');
+  return [...new Set([quote, bare, unmarked, unnumbered, withoutMargin, bare.replace(/^(\.{3}|…)|(\.{3}|…)$/g, '')])];
 }
 
 /** Checks a finding against the pushed commit. A doubt is shown to the user, and never lifts a finding. */

@@ -1,4 +1,12 @@
-import { counts, type Finding, highestSeverity, SEVERITIES, type Severity, severityRank } from './finding.ts';
+import {
+  canObject,
+  counts,
+  type Finding,
+  highestSeverity,
+  SEVERITIES,
+  type Severity,
+  severityRank,
+} from './finding.ts';
 
 export const VERDICTS = ['APPROVE', 'CONCERNS', 'REJECT', 'SKIP'] as const;
 export type Verdict = (typeof VERDICTS)[number];
@@ -42,9 +50,22 @@ export const skipReview = (reason: string): Review => ({
   findings: [],
 });
 
+/**
+ * Squares a reviewer's verdict with its findings. A CRITICAL one makes it REJECT, unless that is only a question.
+ * An objection that only a question explains still stands, and rests on it, so that it can be refuted or waived.
+ */
+export function settleVerdict(given: Verdict, findings: Finding[]): Pick<Review, 'verdict' | 'findings'> {
+  const counted = highestSeverity(findings.filter(counts));
+  const verdict = counted === 'CRITICAL' ? 'REJECT' : given;
+  const worst = highestSeverity(findings);
+  const isExplained = counted === worst || (verdict === 'CONCERNS' && counted === 'HIGH');
+  if (isExplained || verdict === 'APPROVE' || verdict === 'SKIP') return { verdict, findings };
+  return { verdict, findings: findings.map((each) => (each.severity === worst ? { ...each, decisive: true } : each)) };
+}
+
 /** The findings that a verdict stands and falls with. A verdict with none cannot be waived or resolved. */
 export function groundsOf(review: Review): Finding[] {
-  const findings = review.findings.filter(counts);
+  const findings = review.findings.filter(canObject);
   const { restsOn = highestSeverity(findings) } = review;
   return restsOn ? findings.filter(({ severity }) => severityRank(severity) <= severityRank(restsOn)) : [];
 }

@@ -1,6 +1,15 @@
 import { digest } from '../text/digest.ts';
 import { compareText } from '../text/words.ts';
-import { highestSeverity, type Place, type PlacedFinding, type Severity, severityRank } from './finding.ts';
+import {
+  CONFIDENCES,
+  type Confidence,
+  confidenceOf,
+  highestSeverity,
+  type Place,
+  type PlacedFinding,
+  type Severity,
+  severityRank,
+} from './finding.ts';
 import { mergeFindings } from './merge-findings.ts';
 import { findingsOf, type Outcome, SECRET_SCAN, type Verdict, verdictOf } from './outcome.ts';
 import { covers, hasExpired, squeeze, type Waiver, waiverSubject } from './waivers.ts';
@@ -26,6 +35,12 @@ export const isEarlier = ({ findings }: Entry): boolean => findings.every(({ fin
 export const isLifted = ({ waiver, confirmation }: Entry): boolean =>
   waiver?.state === 'active' || confirmation?.result === 'refuted';
 
+/** That of its surest finding. */
+export const confidenceIn = ({ findings }: Entry): Confidence =>
+  CONFIDENCES.find((level) => findings.some(({ finding }) => confidenceOf(finding) === level)) ?? 'traced';
+
+export const isOnlyQuestion = (entry: Entry): boolean => confidenceIn(entry) === 'possible';
+
 export function entryId(lead: PlacedFinding): string {
   const { file, quote, secret, description } = waiverSubject(lead);
   return digest([file, squeeze(secret ?? quote ?? ''), description]).slice(0, 8);
@@ -50,6 +65,7 @@ export function buildPunchList(outcomes: readonly Outcome[], placed: readonly Pl
   });
   entries.sort(
     (a, b) =>
+      Number(isOnlyQuestion(a)) - Number(isOnlyQuestion(b)) ||
       severityRank(a.severity) - severityRank(b.severity) ||
       reviewersOf(b).length - reviewersOf(a).length ||
       compareText(a.file, b.file) ||

@@ -1,4 +1,4 @@
-import { type Finding, severityRank } from '../findings/finding.ts';
+import { type Finding, isQuestion, severityRank } from '../findings/finding.ts';
 import { combineReviews, type Review } from '../findings/outcome.ts';
 import { applyWaivers, type Entry, isLifted } from '../findings/punch-list.ts';
 import type { Waiver } from '../findings/waivers.ts';
@@ -25,11 +25,12 @@ const isRepeatOf = (old: Finding, { file, severity, description, quote }: Findin
 export function withOpenFindings(review: Review, open: readonly OpenFinding[]): Review {
   if (open.length === 0) return review;
   const findings = [...review.findings];
-  const unrepeated = open.filter(({ finding: old }) => {
+  const unrepeated = open.filter(({ kept, finding: old }) => {
     const isSame = (each: Finding) => old && (each.id ? each.id === old.id : isRepeatOf(old, each));
     const index = findings.findIndex(isSame);
     const repeat = findings[index];
-    if (repeat) findings[index] = { ...repeat, id: old?.id };
+    // A blocking finding closes only by being resolved, not by being repeated as a question.
+    if (old && repeat) findings[index] = kept.blocks && isQuestion(repeat) ? old : { ...repeat, id: old.id };
     return !repeat;
   });
   const objections = open

@@ -1,4 +1,4 @@
-import type { Place } from '../../core/findings/finding.ts';
+import { canObject, type Place } from '../../core/findings/finding.ts';
 import { blockers, type Decision } from '../../core/findings/gate.ts';
 import { groundsOf, reviewOf, SECRET_SCAN } from '../../core/findings/outcome.ts';
 import { carriedTo, hasMend, type KeptFinding, keptEdits, resolutionAt } from '../../core/ledger/standing.ts';
@@ -112,7 +112,7 @@ function heldIn({ outcomes, entries, decision }: Decided): Held[] {
         .map(
           ({ finding, place }): Held => ({
             ...common,
-            ...effectOf(finding.earlier ? [] : blocking.filter((trigger) => trigger.entries.includes(entry.id))),
+            ...effectOf(canObject(finding) ? blocking.filter((trigger) => trigger.entries.includes(entry.id)) : []),
             id: entry.id,
             finding: { ...finding, file: place.file, line: place.line },
             place,

@@ -25,6 +25,7 @@ describe('a finding is checked against the commit', () => {
     ['a quote in backticks', { line: null, quote: '`old();`' }, OLD],
     ['a quote in a fence', { line: null, quote: '```js\nold();\n```' }, OLD],
     ['a quote with line numbers', { quote: '8→run(\n9→  query,\n10→);' }, RUN],
+    ["a quote with the diff's margin", { quote: ' 8 +run(\n 9 +  query,\n10 +);' }, RUN],
     ['a quote cut short', { line: null, quote: 'old(...' }, OLD],
     ['no quote', { line: 11 }, OLD],
     ["a diff's path", { file: 'b/src/app.js', line: 11 }, OLD],
