@@ -4,7 +4,7 @@ import { findingsOf, type Outcome, SECRET_SCAN, type Usage } from '../core/findi
 import { applyWaivers, auditPunchList, buildPunchList, type Entry } from '../core/findings/punch-list.ts';
 import { readFiles } from '../git/objects.ts';
 import { maskSecrets } from '../secrets/find.ts';
-import { maskAll, maskOf } from '../secrets/mask.ts';
+import { maskAll, maskOf, type Secret, secretFinding } from '../secrets/mask.ts';
 import { decodeSource } from '../system/encoding.ts';
 import type { Answers } from './ask.ts';
 import type { Context } from './context.ts';
@@ -21,10 +21,11 @@ export interface Grounded {
 
 /** Checks each finding against the commit, merges those that name one defect, and marks the waived ones. */
 export async function ground(context: Context, planned: Planned, { outcomes, usage }: Answers): Promise<Grounded> {
-  const findings = outcomes.flatMap((outcome) =>
-    findingsOf(outcome).map((finding) => ({ reviewer: outcome.reviewer, finding })),
-  );
-  const list = buildPunchList(outcomes, await placeFindings(context, planned, findings));
+  const findings = outcomes
+    .filter(({ reviewer }) => reviewer !== SECRET_SCAN)
+    .flatMap((outcome) => findingsOf(outcome).map((finding) => ({ reviewer: outcome.reviewer, finding })));
+  const placed = [...planned.secrets.added.map(placeSecret), ...(await placeFindings(context, planned, findings))];
+  const list = buildPunchList(outcomes, placed);
   const scanned = planned.secrets.added.length > 0 ? [SECRET_SCAN] : [];
   const auditFailure = auditPunchList(list, outcomes, [
     ...scanned,
@@ -33,6 +34,13 @@ export async function ground(context: Context, planned: Planned, { outcomes, usa
   const entries = auditFailure ? [] : applyWaivers(list.entries, planned.change.waivers);
   return { outcomes, entries, usage, auditFailure };
 }
+
+/** The scan knows where each secret is, even one that a later commit removes. */
+const placeSecret = (secret: Secret): PlacedFinding => ({
+  reviewer: SECRET_SCAN,
+  finding: secretFinding(secret),
+  place: { file: secret.file, line: secret.line, code: secret.code },
+});
 
 async function placeFindings(
   { repository }: Context,
@@ -56,12 +64,7 @@ async function placeFindings(
     changed: new Map(change.files.map((file) => [file.path, { ...file, hunks: maskAll(file.hunks, hidden) }])),
     read: (path: string) => texts.get(path),
   };
-  const placed = findings.map(({ reviewer, finding }): PlacedFinding => {
-    const found = place(withTruePath(finding), commit);
-    // A secret that a later commit removed is rightly not in the pushed one.
-    const isGone = reviewer === SECRET_SCAN && found.doubt;
-    return { reviewer, finding, place: isGone ? { file: finding.file, line: finding.line } : found };
-  });
+  const placed = findings.map((each) => ({ ...each, place: place(withTruePath(each.finding), commit) }));
   // The code shown may lie outside the diff, where the scan has not been.
   const code = await maskSecrets(placed.map((each) => each.place.code ?? ''));
   return placed.map((each, index) => ({ ...each, place: { ...each.place, code: each.place.code && code[index] } }));

@@ -1,15 +1,16 @@
-import { type ChangedFile, changedLines, inNewFile, shortOid } from '../core/diff/change.ts';
-import { SECRET_SCAN } from '../core/findings/outcome.ts';
-import { covers, hasExpired } from '../core/findings/waivers.ts';
-import { distinct, findSecrets, KEY_START, passagesOf, secretsIn } from '../secrets/find.ts';
-import { allLines, type Secret, secretFinding, secretPieces } from '../secrets/mask.ts';
+import { type ChangedFile, type Commit, shortOid } from '../core/diff/change.ts';
+import { hasExpired } from '../core/findings/waivers.ts';
+import { distinct, findSecrets, linesOf, secretsIn } from '../secrets/find.ts';
+import { newSide, oldSide, secretsShownBy } from '../secrets/in-diff.ts';
+import { notIn, without } from '../secrets/known.ts';
+import { maskOf, type Secret, secretPieces } from '../secrets/mask.ts';
 import { commitDiffs, ownFiles } from './change/commits.ts';
 import type { Context } from './context.ts';
 import type { Change } from './read.ts';
 import type { Request } from './request.ts';
 
 export interface Secrets {
-  /** Those that this push adds. */
+  /** Those that this push adds, and that its base lacks. */
   added: Secret[];
   /** The values to mask wherever text leaves, including those in removed and surrounding lines. */
   hidden: string[];
@@ -19,46 +20,55 @@ export interface Secrets {
 
 /** Looks for secrets in every commit, since one that a later commit removes is pushed all the same. */
 export async function scan(context: Context, request: Request, change: Change): Promise<Secrets> {
-  const { range, task, waivers } = change;
-  const found: Secret[][] = [];
+  const { git } = context.repository;
+  const { range, task } = change;
+  const inCommits: Secret[][] = [];
   for await (const { commit, diffs } of commitDiffs(context, range.commits, change.allFiles)) {
-    const id = shortOid(commit.oid);
-    const lines = ownLines(diffs).map(({ path, line, text }) => ({ file: path, line, text, commit: id }));
-    found.push(await findSecrets([...lines, ...passagesOf(commit.message, '(commit message)', id)]));
+    context.signal?.throwIfAborted();
+    inCommits.push(await addedBy(commit, diffs));
   }
-  if (task && range.commits.length > 0 && !change.isPlanCommitted)
-    found.push(await findSecrets(passagesOf(task.text, task.path)));
-
-  const added = distinct(found.flat());
-  const shown = await secretsIn([...allLines(change.files), ...(task?.text.split('\n') ?? [])]);
-  const isWaived = (secret: Secret) =>
-    waivers.accepted.some(
-      (waiver) =>
-        !hasExpired(waiver, waivers.today) &&
-        covers(waiver, { reviewer: SECRET_SCAN, finding: secretFinding(secret), place: secret }),
-    );
-  return { added, hidden: secretPieces([...added, ...shown]), stopsCalls: !request.override && !added.every(isWaived) };
+  const inPlan = task ? await findSecrets(linesOf(task.text, task.path)) : [];
+  const isPlanNew = range.commits.length > 0 && !change.isPlanCommitted;
+  const found = distinct([...inCommits.flat(), ...(isPlanNew ? inPlan : [])]);
+  const shown = await secretsShownBy(git, change.allFiles);
+  const added = atTip(await notIn(git, range.base, found), shown);
+  return {
+    added,
+    hidden: secretPieces([...inCommits.flat(), ...shown, ...inPlan]),
+    stopsCalls: !request.override && !areWaived(added, change),
+  };
 }
 
-/** The lines that a commit itself added. For a merge, those that no parent has. */
-function ownLines(diffs: ChangedFile[][]) {
+/** The lines around a change are read too, as a new key may stand under an old header, or a new value under its name. */
+async function addedBy({ oid, message }: Commit, diffs: ChangedFile[][]): Promise<Secret[]> {
+  const commit = shortOid(oid);
   const files = ownFiles(diffs);
+  const keyOf = ({ file, text }: { file: string; text: string }) => `${file}\0${text}`;
   const paths = new Set(files.map(({ path }) => path));
-  const keyOf = ({ path, text }: { path: string; text: string }) => `${path}\0${text}`;
   const againstOthers = diffs.slice(1).map((diff) => {
-    const lines = diff.filter(({ path }) => paths.has(path)).flatMap(addedLines);
-    return new Set(lines.map(keyOf));
+    const lines = newSide(diff.filter(({ path }) => paths.has(path)));
+    return new Set(lines.filter(({ isAdded }) => isAdded).map(keyOf));
   });
-  return files.flatMap(addedLines).filter((line) => againstOthers.every((lines) => lines.has(keyOf(line))));
+  // A merge adds only the lines that no parent has.
+  const lines = newSide(files).filter(
+    (line) => !line.isAdded || againstOthers.every((added) => added.has(keyOf(line))),
+  );
+  const inFiles = await findSecrets(lines);
+  const before = inFiles.length > 0 ? await secretsIn(oldSide(files)) : [];
+  const inMessage = await findSecrets(linesOf(message, '(commit message)'));
+  return [...without(inFiles, before), ...inMessage].map((secret) => ({ ...secret, commit }));
 }
 
-/** A key that takes another's place keeps the old header, so a header beside a change counts as added. */
-function addedLines(file: ChangedFile) {
-  const hunks = file.hunks.map((hunk) => ({
-    ...hunk,
-    lines: hunk.lines
-      .filter(inNewFile)
-      .map((line) => (line[0] === ' ' && KEY_START.test(line) ? `+${line.slice(1)}` : line)),
-  }));
-  return changedLines({ ...file, hunks });
+/** Later commits may have moved a secret's line. */
+function atTip(secrets: readonly Secret[], shown: readonly Secret[]): Secret[] {
+  const places = new Map(shown.map(({ file, value, line, code }) => [`${file}\0${value}`, { line, code }]));
+  return secrets.map((secret) => ({ ...secret, ...places.get(`${secret.file}\0${secret.value}`) }));
+}
+
+function areWaived(secrets: readonly Secret[], { waivers: { accepted, today } }: Change): boolean {
+  const holding = accepted.filter(
+    (waiver) => !hasExpired(waiver, today) && (waiver.severity ?? 'CRITICAL') === 'CRITICAL',
+  );
+  const waived = new Set(holding.map(({ file, secret }) => `${file}\0${secret}`));
+  return secrets.every(({ file, value }) => waived.has(`${file}\0${maskOf(value)}`));
 }

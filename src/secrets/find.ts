@@ -2,33 +2,35 @@ import { maskAll, type Secret, secretPieces, textLines } from './mask.ts';
 import { indexAt } from './match.ts';
 import { SEPARATOR, search, startsOf } from './search.ts';
 
-export { KEY_START } from './private-keys.ts';
-
 /** A line of text, and where it is from. */
-export interface Passage extends Pick<Secret, 'file' | 'line' | 'commit'> {
+export interface TextLine extends Pick<Secret, 'file' | 'line'> {
   text: string;
 }
 
-export const passagesOf = (text: string, file: string, commit?: string): Passage[] =>
-  text.split('\n').map((line, index) => ({ text: line, file, line: index + 1, commit }));
+export const linesOf = (text: string, file: string): TextLine[] =>
+  text.split('\n').map((line, index) => ({ text: line, file, line: index + 1 }));
 
 /** Files are searched together until they have this many characters, since each search has a fixed cost. */
 const BATCH = 500_000;
+/** A longer line is not quoted in the report. */
+const LONGEST_CODE = 500;
 
-export async function findSecrets(lines: readonly Passage[]): Promise<Secret[]> {
+export async function findSecrets(lines: readonly TextLine[]): Promise<Secret[]> {
   const secrets: Secret[] = [];
   let texts: string[] = [];
   let size = 0;
-  for (const [index, { text, file, commit }] of lines.entries()) {
+  for (const [index, { text, file }] of lines.entries()) {
     const next = lines[index + 1];
-    const endsFile = next?.file !== file || next.commit !== commit;
+    const endsFile = next?.file !== file;
     texts.push(text + (endsFile ? SEPARATOR : '\n'));
     size += text.length;
     if (!endsFile || (next && size < BATCH)) continue;
     const starts = startsOf(texts.map(({ length }) => length));
     for (const { at, ...found } of await search(texts.join(''))) {
       const place = lines[index + 1 - texts.length + indexAt(starts, at)];
-      if (place) secrets.push({ ...found, file: place.file, line: place.line, commit: place.commit });
+      if (!place) continue;
+      const code = place.text.length <= LONGEST_CODE ? place.text.trimEnd() : undefined;
+      secrets.push({ ...found, file: place.file, line: place.line, code });
     }
     [texts, size] = [[], 0];
   }

@@ -13,6 +13,8 @@ export interface Secret {
   plain: string[];
   file: string;
   line: number | null;
+  /** Its line, not yet masked. */
+  code?: string;
   /** Set for a commit that may no longer show in the diff. */
   commit?: string;
 }

@@ -1,13 +1,13 @@
 import { type Match, spanOf } from './match.ts';
 
-export const KEY_START = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----/;
+const KEY_START = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----/g;
 
 const MAX_LINES = 200;
 const blank = (text: string) => '\n'.repeat(text.length);
 
 /** Keys in PEM form, one span for each line of base64. Code that only mentions the header has no such lines. */
 export function privateKeys(text: string): Match[] {
-  const headers = [...text.matchAll(new RegExp(KEY_START, 'g'))];
+  const headers = [...text.matchAll(KEY_START)];
   return headers.flatMap(({ 0: header, index: at }, index) => {
     const start = at + header.length;
     const [rest = ''] = text.slice(start, headers[index + 1]?.index).split(/-----END|\0/, 1);

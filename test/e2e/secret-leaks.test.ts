@@ -1,4 +1,4 @@
-import { generateKeyPairSync } from 'node:crypto';
+import { createHash, generateKeyPairSync } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
@@ -60,7 +60,7 @@ describe('a secret blocks the push, and nothing is sent', () => {
   it('inside a merge, though not one that the merge brings from the remote', async () => {
     const scene = await pushScene();
     const { repo } = scene;
-    repo.commit('feat: old', { 'old.js': LINE });
+    repo.commit('feat: old', { 'old.js': LINE.replace('k3', 'k4') });
     unreviewedPush(repo, 'HEAD:main');
     repo.git('reset', '--quiet', '--hard', 'main');
     repo.commit('feat: a', { 'a.js': 'a\n' });
@@ -76,6 +76,14 @@ describe('a secret blocks the push, and nothing is sent', () => {
     const key = pem();
     scene.repo.commit('chore: rotate', { 'tls.pem': key });
     await expectBlocked(scene, 'tls.pem:1', key.split('\n')[1]);
+  });
+
+  it('as a value that replaces another under the same name', async () => {
+    const [before, after] = ['a', 'b'].map((seed) => createHash('sha256').update(seed).digest('base64').slice(0, 40));
+    const setting = (value) => `- name: AWS_SECRET_ACCESS_KEY\n  value: ${value}\n`;
+    const scene = await pushScene({ files: { 'pod.yaml': setting(before) } });
+    scene.repo.commit('chore: rotate', { 'pod.yaml': setting(after) });
+    await expectBlocked(scene, 'pod.yaml:2', after);
   });
 
   it.each([
@@ -129,12 +137,32 @@ it('after an override the review goes on, with the value masked in the prompt, t
   expectNoLeak(scene, all);
 });
 
-it('taking out a secret that the remote has passes, and does not send it', async () => {
-  const scene = await pushScene({ files: { 'a.js': LINE } });
-  scene.repo.commit('fix: read the token from the environment', { 'a.js': 'const token = env.TOKEN;\n' });
+it('a secret that the base has may be requoted, copied, taken out or edited around, and is not sent', async () => {
+  const key = generateKeyPairSync('rsa', { modulusLength: 1024 }).privateKey.export({ type: 'pkcs1', format: 'pem' });
+  const [removed, copied] = ['k4', 'k5'].map((start) => TOKEN.replace('k3', start));
+  const files = { 'a.js': LINE, 'b.js': `use('${removed}');\n`, 'c.env': `TOKEN=${copied}\n`, 'tls.txt': `${key}a\n` };
+  const scene = await pushScene({ files });
+  scene.repo.commit('refactor: tidy', {
+    'a.js': LINE.replaceAll("'", '"'),
+    'b.js': 'use(env.TOKEN);\n',
+    'd.json': JSON.stringify(`token:\n${copied}`),
+    'tls.txt': `${key}b\n`,
+  });
   const { prompt, all } = await pushed(scene.repo);
-  expect(prompt).toContain("-const token = '[masked:");
-  expectNoLeak(scene, all);
+  expect(prompt).toMatch(/\+const token = "\[masked:.*-use\('\[masked:.*\[masked:\w+\]\n.*-----END/s);
+  for (const value of [TOKEN, removed, copied, ...key.split('\n').slice(-4, -2)]) expectNoLeak(scene, all, value);
+});
+
+it('a password that is also the name of a folder hides no path from the rules, and the name excuses no password', async () => {
+  const url = (host) => `const db = '${['postgres://app', `billing2024@${host}`].join(':')}';\n`;
+  const rules = 'rules: [{id: money, when: {anyFile: [billing2024/]}, require: [security]}]';
+  const files = { 'billing2024/charge.js': `${url('db.acme.io')}one();\n` };
+  const { box, repo } = await pushScene({ config: `extends: [review:base]\n${rules}`, files });
+  repo.commit('feat: charge', { 'billing2024/charge.js': `import './billing2024';\n${url('localhost')}two();\n` });
+  await pushed(repo);
+  expect(box.called()).toEqual(['security']);
+  repo.commit('feat: connect', { 'db.js': url('db.acme.io') });
+  expect((await repo.push()).all).toContain('This looks like a secret');
 });
 
 it('an untracked plan does not block a push that brings no commit', async () => {

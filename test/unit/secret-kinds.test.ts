@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { digest } from '../../src/core/text/digest.ts';
 import { replacer } from '../../src/core/text/replacer.ts';
-import { findSecrets, passagesOf } from '../../src/secrets/find.ts';
+import { findSecrets, linesOf } from '../../src/secrets/find.ts';
 import { maskAll, secretFinding, secretPieces } from '../../src/secrets/mask.ts';
 import { PROJECT, TOKEN } from '../support/index.ts';
 
@@ -14,7 +14,7 @@ const NOISE = ['a', 'b', 'c']
   .join('');
 const noise = (length) => NOISE.slice(0, length);
 const letters = (length) => NOISE.replace(/\d/g, '').slice(0, length);
-const scan = (text) => findSecrets(passagesOf(text, 'file'));
+const scan = (text) => findSecrets(linesOf(text, 'file'));
 const base64 = (text) => Buffer.from(text).toString('base64');
 const AWS_ID = `AKIA${noise(16).toUpperCase()}`;
 const url = (scheme, login, host) => `${scheme}://${login}@${host}`;
@@ -147,7 +147,7 @@ it('gives each of many secrets its own line, and joins no two files', async () =
   const rows = Array.from({ length: 4000 }, (_, row) => url('mysql', `app:${noise(9)}${row}`, 'db.acme.io'));
   const secrets = await scan(rows.join('\n'));
   expect(secrets.map(({ line, value }) => [line, value])).toEqual(rows.map((_, row) => [row + 1, noise(9) + row]));
-  expect(await findSecrets([...passagesOf('aws_secret =', 'a'), ...passagesOf(noise(40), 'b')])).toEqual([]);
+  expect(await findSecrets([...linesOf('aws_secret =', 'a'), ...linesOf(noise(40), 'b')])).toEqual([]);
 });
 
 it('replaces words as a regular expression of them all does', () => {
@@ -209,7 +209,7 @@ it("raises no alarm on this project's source, lock file and libraries", async ()
     .flatMap((folder) => readdirSync(join(PROJECT, folder), { recursive: true }).map((name) => join(folder, name)))
     .filter((path) => /\.(js|ts|json|md|yaml)$/.test(path));
   const passages = [...files, 'package-lock.json'].flatMap((path) =>
-    passagesOf(readFileSync(join(PROJECT, path), 'utf8'), path),
+    linesOf(readFileSync(join(PROJECT, path), 'utf8'), path),
   );
   expect(passages.length).toBeGreaterThan(100_000);
   expect(await findSecrets(passages)).toEqual([]);
