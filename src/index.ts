@@ -14,6 +14,8 @@ export interface Options {
   signal?: AbortSignal;
   diff?: string;
   with?: string[];
+  only?: string[];
+  model?: string;
   plan?: string;
   offline?: boolean;
   fresh?: boolean;

@@ -1,33 +1,36 @@
-import { blockers } from '../core/findings/gate.ts';
+import { blockers, blockingEntries } from '../core/findings/gate.ts';
 import { isSecret } from '../core/findings/punch-list.ts';
 import { isFixable, passedBy, type Run } from '../core/run.ts';
 import type { Context } from '../pipeline/context.ts';
 import { saveOutcome } from '../pipeline/record.ts';
 import type { Request } from '../pipeline/request.ts';
 import { review } from '../pipeline/review.ts';
+import { reminderText } from '../report/brief-text.ts';
 import { passageNote } from '../report/phrases.ts';
-import { nextStepsText, runText } from '../report/run-text.ts';
+import { nextStepsText } from '../report/run-text.ts';
 import type { Scheduler } from '../reviewers/scheduler.ts';
 import { maskSecrets } from '../secrets/find.ts';
-import { askWhatNext } from '../terminal/ask.ts';
+import { askWhatNext, sharesScreenWithQuestion } from '../terminal/ask.ts';
+import type { Display } from '../terminal/display.ts';
 import type { Output } from '../terminal/output.ts';
-import { progress } from '../terminal/progress.ts';
 
 /** What the refs of one push have in common. */
 export interface Push {
   context: Context;
   scheduler: Scheduler;
   output: Output;
+  display: Display;
 }
 
 /** Prints a run, and takes a blocked one as far as the trust level and the user allow. */
 export async function mayGo(push: Push, request: Request, reviewed: Run): Promise<boolean> {
-  const { context, scheduler, output } = push;
-  output.print(runText(reviewed, output.style, { withNextSteps: false }));
+  const { context, scheduler, output, display } = push;
+  const report = display.report(reviewed, { withNextSteps: false });
+  output.print(report);
   if (passedBy(reviewed)) return true;
   if (reviewed.auditFailure) return false;
 
-  const run = await scheduler.withClockStopped(() => fixOrOverride(push, request, reviewed));
+  const run = await scheduler.withClockStopped(() => whatNext(push, request, reviewed, report));
   if (!run) return false;
   const isSaved = saveOutcome(context, run);
   output.say(
@@ -41,11 +44,19 @@ export async function mayGo(push: Push, request: Request, reviewed: Run): Promis
     .filter(isSecret)
     .map(({ file, findings }) => ({ file, secret: findings[0]?.finding.quote, reason }));
   const again = { ...request, waivers };
-  return mayGo(push, again, await review(context, again, { scheduler, watcher: progress(output) }));
+  return mayGo(push, again, await review(context, again, { scheduler, watcher: display.watcher() }));
 }
 
-/** Returns the run with the user's reason on it, if they override. A push sends what it started with, so a fix never lets it go. */
-async function fixOrOverride({ context, output }: Push, request: Request, blocked: Run): Promise<Run | undefined> {
+/**
+ * Returns the run with the user's reason on it, if they override.
+ * A push sends what it started with, so neither a fix nor a waiver lets it go.
+ */
+async function whatNext(
+  { context, output }: Push,
+  request: Request,
+  blocked: Run,
+  report: string[],
+): Promise<Run | undefined> {
   let run = blocked;
   const fix = async () => {
     run = await (await import('./fix.ts')).fixAndShow(context, request, run, output);
@@ -53,11 +64,18 @@ async function fixOrOverride({ context, output }: Push, request: Request, blocke
   };
   const canFix = isFixable(run) && !request.offline;
   if (run.trust === 'medium' && canFix && (await fix())) return undefined;
+  const isWaivable = blockers(run.decision).every(({ waivable }) => waivable);
+  const isReportInSight = !run.fix && sharesScreenWithQuestion(output, report);
   const choice = await askWhatNext(output, {
     fix: canFix && !run.fix,
-    override: blockers(run.decision).every(({ waivable }) => waivable),
+    waive: isWaivable && context.repository.root ? blockingEntries(run.decision, run.entries) : [],
+    override: isWaivable,
+    reminder: isReportInSight ? [] : reminderText(run, output.style),
   });
   if (choice.action === 'override') return { ...run, override: await maskSecrets(choice.reason) };
-  if (choice.action !== 'fix' || !(await fix())) output.print(nextStepsText(run, output.style));
+  if (choice.action === 'waive') {
+    const named = choice.entries.map((entry) => ({ entry, run }));
+    await (await import('./waive.ts')).waiveFindings(context.repository, named, { reason: choice.reason }, output);
+  } else if (choice.action !== 'fix' || !(await fix())) output.print(nextStepsText(run, output.style));
   return undefined;
 }

@@ -1,27 +1,43 @@
 import { passedBy, type Run } from '../core/run.ts';
+import { startOfPeriod, type Totals, totalsOf } from '../core/run-totals.ts';
+import { plural } from '../core/text/words.ts';
 import { openRepository } from '../git/repository.ts';
 import { runJson, toJson } from '../report/json.ts';
-import type { Row } from '../report/layout.ts';
+import type { Row, Style } from '../report/layout.ts';
 import { dollars, passageNote, summaryLine } from '../report/phrases.ts';
-import { listRuns, unreadableText } from '../state/runs.ts';
+import { listRuns, MAX_RECORDS, unreadableText } from '../state/runs.ts';
 import { outputTo } from '../terminal/output.ts';
 
-export async function log({ limit, json }: { limit: number; json?: boolean }): Promise<number> {
+const DEFAULT_LIMIT = 20;
+
+export async function log({ limit, since, json }: { limit?: number; since?: string; json?: boolean }): Promise<number> {
+  const start = since === undefined ? undefined : startOfPeriod(since, Date.now());
   const { runs, unreadable } = listRuns((await openRepository()).store);
   const { print, say, style } = outputTo(process.stdout);
-  const { dim, green, red, yellow } = style.colors;
-  const shown = runs.slice(0, limit);
+  const inPeriod = start === undefined ? undefined : runs.filter(({ startedAt }) => Date.parse(startedAt) >= start);
+  const shown = inPeriod ? inPeriod.slice(0, limit) : runs.slice(0, limit ?? DEFAULT_LIMIT);
+  const totals = inPeriod && totalsOf(inPeriod);
+  const mayLackRuns = inPeriod?.length === runs.length && runs.length + unreadable.length >= MAX_RECORDS;
+  outputTo(process.stderr).say(
+    ...unreadable.map(unreadableText),
+    ...(mayLackRuns
+      ? [`Only the last ${MAX_RECORDS} runs are kept, so the totals start at ${runs.at(-1)?.startedAt}.`]
+      : []),
+  );
+
+  if (json) print([toJson({ schema_version: 1, runs: shown.map(listedJson), totals: totals && totalsJson(totals) })]);
+  else if (totals) say(...shown.flatMap((run) => runRows(run, style)), ...totalsRows(totals, style));
+  else if (shown.length === 0) say('There is no run yet.');
+  else say(...shown.flatMap((run) => runRows(run, style)));
+  return 0;
+}
+
+function runRows(run: Run, { colors: { dim, green, red, yellow } }: Style): Row[] {
   const detail = (text: string | undefined, paint = dim): Row[] => (text ? [{ lead: '  ', text, paint }] : []);
-  const runRows = (run: Run): Row[] => [
+  const status = run.skipped && run.entries.length === 0 ? 'SKIPPED' : run.decision.status;
+  return [
     { text: run.slug, paint: passedBy(run) === 'gate' ? green : passedBy(run) ? yellow : red },
-    ...detail(
-      [
-        run.skipped && run.entries.length === 0 ? 'SKIPPED' : run.decision.status,
-        dollars(run.usage.costUsd),
-        run.target.label,
-      ].join(' · '),
-      String,
-    ),
+    ...detail([status, dollars(run.usage.costUsd), run.target.label].join(' · '), String),
     ...detail(summaryLine(run)),
     ...detail(passageNote(run), yellow),
     ...run.entries.flatMap(({ id, waiver }) =>
@@ -29,23 +45,22 @@ export async function log({ limit, json }: { limit: number; json?: boolean }): P
     ),
     ...detail(run.fix && `Fix: ${run.fix.detail}`),
   ];
-  if (json) {
-    const briefly = shown
-      .map(runJson)
-      .map(({ slug, started_at, review_status, summary, passed_by, override, fix, usage, range }) => ({
-        slug,
-        started_at,
-        review_status,
-        summary,
-        passed_by,
-        override,
-        fix,
-        usage,
-        range,
-      }));
-    print([toJson({ schema_version: 1, runs: briefly })]);
-  } else if (shown.length === 0) say('There is no run yet.');
-  else say(...shown.flatMap(runRows));
-  outputTo(process.stderr).say(...unreadable.map(unreadableText));
-  return 0;
 }
+
+function totalsRows({ runs, calls, costUsd, blocks, overrides }: Totals, { colors }: Style): Row[] {
+  const text = [
+    plural(runs, 'run'),
+    plural(calls, 'call'),
+    dollars(costUsd),
+    plural(blocks, 'block'),
+    plural(overrides, 'override'),
+  ].join(' · ');
+  return [...(runs > 0 ? [{ text: '' }] : []), { text, paint: colors.bold }];
+}
+
+function listedJson(run: Run) {
+  const { slug, started_at, review_status, summary, passed_by, override, fix, usage, range } = runJson(run);
+  return { slug, started_at, review_status, summary, passed_by, override, fix, usage, range };
+}
+
+const totalsJson = ({ costUsd, ...counts }: Totals) => ({ ...counts, cost_usd: Number(costUsd.toFixed(6)) });

@@ -7,8 +7,8 @@ import { openContext } from '../pipeline/context.ts';
 import { fromEnvironment } from '../pipeline/request.ts';
 import { newScheduler, review } from '../pipeline/review.ts';
 import { carriesCode, pushTargets } from '../pipeline/targets/push-targets.ts';
+import { displayOn } from '../terminal/display.ts';
 import { outputTo } from '../terminal/output.ts';
-import { progress } from '../terminal/progress.ts';
 import { mayGo } from './blocked-push.ts';
 
 export async function prePush(remote: string, url: string | undefined): Promise<number> {
@@ -26,11 +26,14 @@ export async function prePush(remote: string, url: string | undefined): Promise<
   const context = await openContext();
   const scheduler = newScheduler(context);
   const push = { remote, url: url ?? remote, updates: updates.filter(carriesCode) };
-  for (const target of await pushTargets(context.repository.git, context.policy, push)) {
+  const display = displayOn(output, context.policy.output ?? 'brief');
+  const targets = await pushTargets(context.repository.git, context.policy, push);
+  for (const target of targets) {
+    if (targets.length > 1) output.say({ text: target.label, paint: output.style.colors.bold });
     const request = { ...fromEnvironment(process.env), target };
-    const run = await review(context, request, { scheduler, watcher: progress(output) });
+    const run = await review(context, request, { scheduler, watcher: display.watcher() });
     // Git sends all refs or none, so there is no use in paying for the others now.
-    if (!(await mayGo({ context, scheduler, output }, request, run))) return 1;
+    if (!(await mayGo({ context, scheduler, output, display }, request, run))) return 1;
   }
   return 0;
 }

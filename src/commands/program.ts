@@ -15,13 +15,14 @@ function fileName(value: string): string {
   return value;
 }
 
+const names = (ids: string, earlier: string[] = []) => [...earlier, ...splitNames(ids)];
+
 const withInputs = (command: Command) =>
   command
     .option('--diff <range>', 'A..B or A...B: B since its merge base with A. A alone: A..HEAD')
-    .option('--with <ids>', 'reviewers to add, separated by commas', (ids, earlier: string[] = []) => [
-      ...earlier,
-      ...splitNames(ids),
-    ])
+    .option('--with <ids>', 'reviewers to add, separated by commas', names)
+    .option('--only <ids>', 'ask just these reviewers; such a run vouches for no push', names)
+    .option('--model <name>', "the model for this run, in place of the policy's")
     .option('--plan <file>', 'the task plan')
     .option('--issue <N>', 'name the run review-<N>', (issue) => fileName(issue.replace(/^#/, '')))
     .option('--slug <name>', 'the start of the name of the run', fileName)
@@ -39,6 +40,7 @@ const withFormats = (command: Command) =>
   command
     .addOption(new Option('--format <format>', 'how to print the result').choices(FORMATS).default('text'))
     .addOption(new Option('--json', 'the same as --format json').implies({ format: 'json' }))
+    .option('--brief', "print only what matters; JSON then leaves out the selection's trail")
     .option('--output <file>', 'write the result to this file')
     .hook('preAction', () => {
       const { json, format } = command.opts();
@@ -139,8 +141,9 @@ export function buildProgram(exitWith: (status: number) => void): Command {
     .option('--all', 'list every finding in the ledger, also closed ones and those of other branches')
     .option('--json', 'print JSON')
     .action(lazily(async () => (await import('./findings.ts')).findings));
-  add(program, 'log', 'List the recorded runs', 'review log', 'review log -n 5 --json')
-    .option('-n, --limit <count>', 'how many', positiveInteger, 20)
+  add(program, 'log', 'List the recorded runs', 'review log -n 5 --json', 'review log --since 7d')
+    .option('-n, --limit <count>', 'how many; 20 by default, and all with --since', positiveInteger)
+    .option('--since <time>', 'those since 12h, 7d, 2w or YYYY-MM-DD, with their totals')
     .option('--json', 'print JSON')
     .action(lazily(async () => (await import('./log.ts')).log));
   add(

@@ -3,21 +3,23 @@ import { dirname } from 'node:path';
 import picocolors from 'picocolors';
 import type { Run } from '../core/run.ts';
 import { messageOf, UserError } from '../core/user-error.ts';
-import { FORMATTERS, type Format } from '../report/formats.ts';
+import { BRIEF_FORMATTERS, FORMATTERS, type Format } from '../report/formats.ts';
 import { isInside } from '../system/files.ts';
 import { outputTo } from '../terminal/output.ts';
 
 export interface FormatOptions {
   format: Format;
   output?: string;
+  brief?: boolean;
 }
 
 /** Writes a whole run where the options say. */
-export function publish(run: Run, { format, output }: FormatOptions): void {
+export function publish(run: Run, { format, output, brief }: FormatOptions): void {
   const { print, style } = outputTo(process.stdout);
   const summary = process.env.GITHUB_STEP_SUMMARY;
-  if (output) save(output, FORMATTERS[format](run, { colors: picocolors.createColors(false) }), run);
-  else print([FORMATTERS[format](run, style)]);
+  const write = (brief ? BRIEF_FORMATTERS : FORMATTERS)[format];
+  if (output) save(output, write(run, { colors: picocolors.createColors(false) }), run);
+  else print([write(run, style)]);
   if (format === 'github' && summary) appendFileSync(summary, `${FORMATTERS.markdown(run)}\n`);
 }
 

@@ -2,9 +2,9 @@ import { isFixable, passedBy } from '../core/run.ts';
 import { type ContextOptions, openContext } from '../pipeline/context.ts';
 import { localRequest, type RequestOptions } from '../pipeline/request.ts';
 import { review } from '../pipeline/review.ts';
-import { nextStepsText, runText } from '../report/run-text.ts';
+import { nextStepsText } from '../report/run-text.ts';
+import { displayOn } from '../terminal/display.ts';
 import { outputTo } from '../terminal/output.ts';
-import { progress } from '../terminal/progress.ts';
 import { type FormatOptions, publish } from './publish.ts';
 
 export async function run(options: ContextOptions & RequestOptions & FormatOptions): Promise<number> {
@@ -12,13 +12,14 @@ export async function run(options: ContextOptions & RequestOptions & FormatOptio
   const request = await localRequest(context, options);
   const isForPeople = options.format === 'text' && !options.output;
   const output = outputTo(isForPeople ? process.stdout : process.stderr);
-  let result = await review(context, request, { watcher: progress(output) });
+  const display = displayOn(output, options.brief ? 'brief' : (context.policy.output ?? 'full'));
+  let result = await review(context, request, { watcher: display.watcher() });
 
   const mayFix = !context.policyFrom && !request.offline && isFixable(result);
   const fixesUnasked = mayFix && result.trust === 'medium' && !passedBy(result);
   // The next steps are those of a push, and a CI gate takes no override.
   const withNextSteps = !fixesUnasked && !context.policyFrom;
-  if (isForPeople || options.output) output.print(runText(result, output.style, { withNextSteps }));
+  if (isForPeople || options.output) output.print(display.report(result, { withNextSteps }));
   if (fixesUnasked) {
     result = await (await import('./fix.ts')).fixAndShow(context, request, result, output);
     if (result.fix?.result !== 'fixed') output.print(nextStepsText(result, output.style));

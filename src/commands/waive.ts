@@ -1,16 +1,33 @@
 import { isCoveredBy } from '../core/findings/punch-list.ts';
 import { covers, today, WAIVER_FILE, type Waiver, waiverSubject } from '../core/findings/waivers.ts';
 import { UserError } from '../core/user-error.ts';
-import { openRepository, workingTree } from '../git/repository.ts';
+import { openRepository, type Repository, workingTree } from '../git/repository.ts';
 import { findFinding, type NamedFinding } from '../pipeline/named-findings.ts';
 import { isoDate, readWaivers, writeWaiver } from '../policy/waiver-file.ts';
 import { where } from '../report/phrases.ts';
 import { secretsIn } from '../secrets/find.ts';
 import { listRuns } from '../state/runs.ts';
-import { outputTo } from '../terminal/output.ts';
+import { type Output, outputTo } from '../terminal/output.ts';
 
-export async function waive(ids: string[], { reason, until }: { reason: string; until?: string }): Promise<number> {
+interface Terms {
+  reason: string;
+  until?: string;
+}
+
+export async function waive(ids: string[], terms: Terms): Promise<number> {
   const repository = await openRepository();
+  const records = listRuns(repository.store);
+  const named = ids.map((id) => findFinding(repository.store, records, id));
+  await waiveFindings(repository, named, terms, outputTo(process.stdout));
+  return 0;
+}
+
+export async function waiveFindings(
+  repository: Repository,
+  named: NamedFinding[],
+  { reason, until }: Terms,
+  { print, say }: Output,
+): Promise<void> {
   const root = workingTree(repository);
   if (!reason.trim())
     throw new UserError({ message: 'A waiver needs a reason.', hint: 'Say why the finding should not block.' });
@@ -22,17 +39,13 @@ export async function waive(ids: string[], { reason, until }: { reason: string; 
   if (until !== undefined && (!isoDate.safeParse(until).success || until < today())) {
     throw new UserError({ message: `--until ${until} is not a date from today on.`, hint: 'Write it as YYYY-MM-DD.' });
   }
-  const records = listRuns(repository.store);
-  const named = ids.map((id) => findFinding(repository.store, records, id));
   const by = await repository.git.ask(['config', 'user.name']);
-  const { print, say } = outputTo(process.stdout);
   for (const each of named)
     say(...waiveOne(root, each, { reason: reason.trim(), until, by: by || undefined, date: today() }));
   say('Commit the waiver, then push again:');
   const subject = `Waive ${named.map(({ entry }) => entry.id).join(', ')}`;
   // Never wrapped, so that they can be copied. The path keeps whatever else is staged out of the commit.
   print([`  git add :/${WAIVER_FILE}`, `  git commit -m "${subject}" :/${WAIVER_FILE}`]);
-  return 0;
 }
 
 /** Writes the waiver of one finding, and returns what to say of it. */

@@ -98,11 +98,16 @@ export type Verify = (typeof VERIFY_LEVELS)[number];
 export const TRUST_LEVELS = ['low', 'medium', 'high'] as const;
 export type Trust = (typeof TRUST_LEVELS)[number];
 
+export const OUTPUT_LEVELS = ['brief', 'full'] as const;
+export type OutputLevel = (typeof OUTPUT_LEVELS)[number];
+
 export interface Settings {
   /** By destination branch; the last glob that matches wins. */
   verify: Record<string, Verify>;
   trust: Trust;
   confirm: boolean;
+  /** Where it is not set, the hook is brief and `review run` is full. */
+  output?: OutputLevel;
   claude: { model: string; effort: string; timeoutSeconds: number; concurrency: number; budgetUsd?: number };
   limits: { maxLines: number; partBytes: number };
   plans: { task: string[]; version: string[]; recordConcerns: boolean };

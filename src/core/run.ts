@@ -53,8 +53,8 @@ export interface Run {
   target: Target;
   base: string;
   commits: number;
-  /** The flags that shaped it, for `review fix` to review in the same way. */
-  asked?: { with?: string[]; plan?: string };
+  /** The flags that shaped it, for `review fix` to review in the same way. With `only` it vouches for no push. */
+  asked?: { with?: string[]; only?: string[]; plan?: string };
   /** Why no reviewer was asked, where that is so. */
   skipped?: string;
   selection: Explanation;

@@ -20,13 +20,13 @@ import { cachedReply, claimAnswer, pruneAnswers, saveReply } from '../state/answ
 import type { PlannedCall } from './calls.ts';
 import type { Context } from './context.ts';
 import { openPanel, type Panel } from './panel.ts';
-import type { Assignment, Planned } from './plan.ts';
+import { type Assignment, callsToMake, type Planned } from './plan.ts';
 import type { Request } from './request.ts';
 import type { Secrets } from './scan.ts';
 
 /** Told how a review is going, for the progress display. */
 export interface Watcher {
-  started(run: Pick<Run, 'target' | 'commits' | 'selection'>, reviewers: string[]): void;
+  started(run: Pick<Run, 'target' | 'commits' | 'selection'>, reviewers: string[], calls: number): void;
   finished(outcome: Outcome): void;
   stopped(): void;
 }
@@ -59,6 +59,7 @@ export async function ask(
   progress?.started(
     run,
     assignments.map(({ reviewer }) => reviewer),
+    request.offline ? 0 : assignments.flatMap((assignment) => callsToMake(context, request, assignment)).length,
   );
   const panel = openPanel(context, request, secrets, scheduler);
   try {

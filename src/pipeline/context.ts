@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { UserError } from '../core/user-error.ts';
 import { openRepository, type Repository } from '../git/repository.ts';
 import { isPackPath, loadPolicy } from '../policy/load.ts';
+import { withModel } from '../policy/model-flag.ts';
 import type { Backend } from '../reviewers/backends/backend.ts';
 import type { PolicyInUse, PolicySource } from './trusted-policy.ts';
 
@@ -9,6 +10,7 @@ export interface ContextOptions extends PolicySource {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
   signal?: AbortSignal;
+  model?: string;
 }
 
 /** The world that a review runs in. It stays the same for a whole command. */
@@ -31,14 +33,15 @@ export async function openContext(options: ContextOptions = {}): Promise<Context
     root && policyFrom === undefined
       ? await loadPolicy({ root, store, env, requiredPacks })
       : await (await import('./trusted-policy.ts')).trustedPolicy(repository, policyFrom ?? 'HEAD', options);
+  const policy = options.model === undefined ? loaded.policy : withModel(loaded.policy, options.model);
 
   // It is loaded at the first call, which a cached push never makes.
   let claude: Promise<Backend> | undefined;
   const model: Backend = async (call) => {
     claude ??= import('../reviewers/backends/claude.ts').then(({ claudeBackend }) =>
-      claudeBackend(repository, loaded.policy.claude),
+      claudeBackend(repository, policy.claude),
     );
     return (await claude)(call);
   };
-  return { ...loaded, repository, model, signal };
+  return { ...loaded, policy, repository, model, signal };
 }

@@ -1,12 +1,14 @@
 import { join } from 'node:path';
 import { pathsOf } from '../core/diff/change.ts';
 import { squeeze, WAIVER_FILE } from '../core/findings/waivers.ts';
+import { leftOutByOnly } from '../core/selection/selection.ts';
 import { readFiles } from '../git/objects.ts';
 import { decodeDocument } from '../system/encoding.ts';
 import { readIfPresent } from '../system/files.ts';
 import type { Context } from './context.ts';
 import type { Change } from './read.ts';
 import type { Request } from './request.ts';
+import type { Selected } from './select.ts';
 
 /** Locally the policy comes from the working tree, so CI and teammates may judge the same commit otherwise. */
 export async function policyDrift(
@@ -40,4 +42,15 @@ export function policyEdits({ policyFrom, ownFiles }: Context, { acceptWaivers }
     ...general,
     ...added,
   ];
+}
+
+/** So that the verdict of a few is not taken for that of the gate. */
+export function onlyNotice({ ledger }: Change, { selection }: Selected): string {
+  const others = leftOutByOnly(selection);
+  const objectors = others.filter((id) => ledger.open.some(({ kept }) => kept.blocks && kept.reviewer === id));
+  return [
+    'A run with --only vouches for no push.',
+    ...(others.length > 0 ? [`A push also asks ${others.join(', ')}.`] : []),
+    ...(objectors.length > 0 ? [`The open findings of ${objectors.join(', ')} still block it.`] : []),
+  ].join(' ');
 }

@@ -52,7 +52,8 @@ export async function plan(context: Context, request: Request, examined: Examine
 
   const withheld = whyWithheld(context, request, examined);
   const assign = assigner(context, request, examined, calls);
-  const objectors = change.ledger.open.filter(({ kept }) => kept.blocks).map(({ kept }) => kept.reviewer);
+  // Under `--only` the other objectors are not asked, and their findings stay open.
+  const objectors = change.ledger.open.flatMap(({ kept }) => (kept.blocks && !request.only ? [kept.reviewer] : []));
   const assignments = [...new Set([...selected.explanation.selected, ...objectors])].map(
     async (id): Promise<Assignment> => {
       const open = change.ledger.open.filter(({ kept }) => kept.reviewer === id);
@@ -67,6 +68,14 @@ export async function plan(context: Context, request: Request, examined: Examine
     },
   );
   return { ...examined, calls, assignments: await Promise.all(assignments) };
+}
+
+/** The calls of an assignment that the cache cannot answer. */
+export function callsToMake({ repository }: Context, { fresh }: Request, assignment: Assignment): PlannedCall[] {
+  return (assignment.kind === 'calls' ? assignment.calls : []).filter(({ key, files }) => {
+    const reply = fresh ? undefined : cachedReply(repository.store, key, files);
+    return !reply || reply.isStep;
+  });
 }
 
 function whyWithheld({ policy }: Context, { offline }: Request, { secrets, selected }: Examined): Failure | undefined {

@@ -14,11 +14,11 @@ import type { Request } from './request.ts';
 /** With `plans.recordConcerns`, keeps a section of the task plan in the working tree up to date. Returns notices. */
 export async function recordConcerns(
   { repository, policy, policyFrom }: Context,
-  { target, isUnattended }: Request,
+  { target, only, isUnattended }: Request,
   { task }: Change,
   run: Run,
 ): Promise<string[]> {
-  const isComplete = run.outcomes.every(({ kind }) => kind === 'reviewed') && !run.auditFailure;
+  const isComplete = !only && run.outcomes.every(({ kind }) => kind === 'reviewed') && !run.auditFailure;
   const mayWrite = policy.plans.recordConcerns && !policyFrom && !isUnattended && !target.isFix;
   if (!mayWrite || !isComplete || !task || !repository.root) return [];
   // The file in the working tree belongs to the branch that is checked out.

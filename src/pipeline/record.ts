@@ -17,7 +17,7 @@ import type { Context } from './context.ts';
 import { decide } from './decide.ts';
 import type { Grounded } from './ground.ts';
 import { closeByChoice, updateLedger } from './ledger/update.ts';
-import { policyEdits } from './notices.ts';
+import { onlyNotice, policyEdits } from './notices.ts';
 import type { Planned } from './plan.ts';
 import { recordConcerns } from './record-concerns.ts';
 import type { Request } from './request.ts';
@@ -40,8 +40,8 @@ export async function record(context: Context, request: Request, planned: Planne
   const unwaived = decide(context, planned, { ...decided, entries });
   if (!(await updateLedger(context, planned, { ...decided, decision: unwaived })))
     run.notices.push(`The findings could not be kept in ${store}.`);
-  if (verifyFor(context.policy, request.target.destination) !== 'none')
-    recordRange(context, request, planned, run, unwaived);
+  const vouches = !request.only && verifyFor(context.policy, request.target.destination) !== 'none';
+  if (vouches) recordRange(context, request, planned, run, unwaived);
   if (!skipped) run.notices.push(...(await recordConcerns(context, request, planned.change, run)));
   if (!saveOutcome(context, run)) run.notices.push(`This run could not be recorded in ${store}.`);
   return run;
@@ -65,6 +65,7 @@ async function runOf(context: Context, request: Request, planned: Planned, decid
     ...(target.notices ?? []),
     ...change.ledger.notices,
     ...policyEdits(context, request, change),
+    ...(request.only && !skipped ? [onlyNotice(change, selected)] : []),
     ...(skipped ? [] : calls.missingFiles.map((path) => `The context file ${path} is not in the pushed commit.`)),
   ];
   return {
@@ -74,7 +75,7 @@ async function runOf(context: Context, request: Request, planned: Planned, decid
     target: { ...target, known: change.range.bases, notices: undefined },
     base: change.range.base,
     commits: change.range.commits.length,
-    asked: { with: request.with, plan: plan && resolve(context.repository.cwd, plan) },
+    asked: { with: request.with, only: request.only, plan: plan && resolve(context.repository.cwd, plan) },
     skipped,
     selection: skipped ? NOBODY_PICKED : selected.explanation,
     ...maskAll({ outcomes, entries, coverage: coverageOf(context, planned, outcomes), notices }, secrets.hidden),

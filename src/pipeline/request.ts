@@ -8,6 +8,7 @@ import { localTarget } from './targets/local-target.ts';
 export interface RequestOptions {
   diff?: string;
   with?: string[];
+  only?: string[];
   plan?: string;
   task?: string;
   offline?: boolean;
@@ -42,6 +43,8 @@ export async function localRequest(context: Context, options: RequestOptions): P
       hint: "Without it, the working tree's waivers count anyway.",
     });
   }
+  if (options.only?.length === 0)
+    throw new UserError({ message: '--only names no reviewer.', hint: 'Write it as --only security,quality.' });
   // A CI gate takes neither, because a change may be able to set variables.
   const { offline, override } = fromEnvironment(context.policyFrom ? {} : context.repository.env);
   return {

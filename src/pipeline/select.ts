@@ -39,6 +39,7 @@ export function select(context: Context, request: Request, change: Change, secre
     branch: destination,
     ...change.selectingPlans,
     requested: request.with ?? [],
+    only: request.only,
   };
   const byRules = selectInTime(policy, sources);
   const objects = (id: string) => change.ledger.open.some(({ kept }) => kept.blocks && kept.reviewer === id);

@@ -89,6 +89,7 @@ function applySettings(settings: Settings, { data }: Layer): Settings {
       typeof data.verify === 'string' ? { '**': data.verify } : { ...Object.fromEntries(inherited), ...data.verify },
     trust: data.trust ?? settings.trust,
     confirm: data.confirm ?? settings.confirm,
+    output: data.output ?? settings.output,
     claude: { ...settings.claude, ...data.claude },
     limits: { ...settings.limits, ...data.limits },
     plans: { ...settings.plans, ...data.plans },

@@ -13,9 +13,16 @@ import { parseYaml } from './yaml-document.ts';
 
 const LOCAL_PLACES = ['.reviewrc.local.yaml', '.reviewrc.local.yml'];
 const HOME_PLACES = ['review/config.yaml', 'review/config.yml'];
-const PERSONAL_KEYS = ['claude', 'trust', 'confirm'] as const;
+const PERSONAL_KEYS = ['claude', 'output', 'trust', 'confirm'] as const;
 
-const { shape } = policyFile.pick({ $schema: true, version: true, claude: true, trust: true, confirm: true });
+const { shape } = policyFile.pick({
+  $schema: true,
+  version: true,
+  claude: true,
+  output: true,
+  trust: true,
+  confirm: true,
+});
 const personalFile = keys(shape);
 
 interface PersonalFile {

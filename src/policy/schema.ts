@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { EDITS } from '../core/edits/edit.ts';
 import { SEVERITIES } from '../core/findings/finding.ts';
 import { CAUSES, VERDICTS } from '../core/findings/outcome.ts';
-import { TRUST_LEVELS, VERIFY_LEVELS } from '../core/policy.ts';
+import { OUTPUT_LEVELS, TRUST_LEVELS, VERIFY_LEVELS } from '../core/policy.ts';
 import { anyCase, count, formatVersion, keys, list, text } from './schema-parts.ts';
 
 const name = z.string().regex(/^[A-Za-z][\w-]*$/, 'Use letters, digits and "-", starting with a letter.');
@@ -129,6 +129,7 @@ export const policyFile = keys({
     .describe('How much is reviewed; a map sets it by destination branch'),
   trust: anyCase(TRUST_LEVELS).describe('After a rejection: ask, fix unasked, or only report'),
   confirm: z.boolean().describe('Have a second call try to refute each blocking finding'),
+  output: anyCase(OUTPUT_LEVELS).describe('How much is printed. By default the hook is brief and `review run` full'),
   claude: keys({
     model: text,
     effort: anyCase(['low', 'medium', 'high', 'xhigh', 'max']),

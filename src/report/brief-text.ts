@@ -1,13 +1,13 @@
 import { blockingEntries } from '../core/findings/gate.ts';
 import { groundsOf } from '../core/findings/outcome.ts';
-import { type Entry, isLifted } from '../core/findings/punch-list.ts';
+import { type Entry, isEarlier, isLifted } from '../core/findings/punch-list.ts';
 import { passedBy, type Run } from '../core/run.ts';
-import { plural, withCommas } from '../core/text/words.ts';
+import { clipped, plural, withCommas } from '../core/text/words.ts';
 import { entryRows } from './entry-text.ts';
-import { BLANK, type Row, rows, type Style } from './layout.ts';
+import { BLANK, printable, type Row, rows, type Style } from './layout.ts';
 import { missingByCause } from './missing.ts';
 import { nextSteps } from './next-steps.ts';
-import { cachedReviewers, dollars, nobodyReadNote, someOf } from './phrases.ts';
+import { cachedReviewers, dollars, nobodyReadNote, someOf, summaryLine, where } from './phrases.ts';
 import {
   absenceRows,
   causeRows,
@@ -20,18 +20,27 @@ import {
 } from './run-parts.ts';
 
 const MAX_FINDINGS = 10;
+const MAX_EARLIER = 2;
 const CLEAN_LINES = 5;
 const REMINDER_LINES = 12;
+/** Room for what stands before an entry's label. */
+const LIST_MARGIN = 14;
+/** `review show` finds a run by the end of its name. */
+const SLUG_END = 8;
+const AFTER_CONCERNS = 'Next: nothing blocks. Mend these when you can; `review findings` lists them.';
+
+const isGrave = (entry: Entry) => entry.severity !== 'MEDIUM' && !isLifted(entry);
 
 /** What the author has to look at, worst first: whatever blocks, then any other grave finding of this push. */
 function worthShowing({ decision, entries }: Run): Entry[] {
   const blocking = blockingEntries(decision, entries);
-  const isGrave = (entry: Entry) => entry.severity !== 'MEDIUM' && !isLifted(entry);
-  return [...blocking, ...entries.filter((entry) => isGrave(entry) && !blocking.includes(entry))].slice(
-    0,
-    MAX_FINDINGS,
-  );
+  const others = entries.filter((entry) => isGrave(entry) && !isEarlier(entry) && !blocking.includes(entry));
+  return [...blocking, ...others].slice(0, MAX_FINDINGS);
 }
+
+/** The author has seen these in full before, so they get a line each. */
+const seenBefore = ({ entries }: Run): Entry[] =>
+  entries.filter((entry) => isGrave(entry) && isEarlier(entry)).slice(0, MAX_EARLIER);
 
 /** A verdict with no finding has only its summary to explain it. */
 const objections = ({ outcomes }: Run, style: Style): Row[][] =>
@@ -43,21 +52,28 @@ const objections = ({ outcomes }: Run, style: Style): Row[][] =>
     return isBare ? [[{ lead: `${mark} ${reviewer}: `, text: review.summary, paintLead: paint }]] : [];
   });
 
-/** A paragraph for each thing that stands against the push. Why a verdict is missing comes first. */
-function paragraphs(run: Run, style: Style): Row[][] {
-  const causes = missingByCause(run).filter(({ cause }) => cause !== 'secret');
-  return [
-    ...causes.map((each) => [
-      ...causeRows(each, style),
-      ...(each.reviewers.length > 2 ? [] : absenceRows(each, style)),
-    ]),
-    ...worthShowing(run).map((entry) => entryRows(entry, style)),
-    ...objections(run, style),
-  ];
+/** Why verdicts are missing. A few reviewers are named; for more, the summary line will do. */
+const causes = (run: Run, style: Style): Row[][] =>
+  missingByCause(run)
+    .filter(({ cause }) => cause !== 'secret')
+    .map((each) => [...causeRows(each, style), ...(each.reviewers.length > 2 ? [] : absenceRows(each, style))]);
+
+const findings = (run: Run, style: Style): Row[][] => [
+  ...worthShowing(run).map((entry) => entryRows(entry, style)),
+  ...objections(run, style),
+];
+
+/** One finding often trips several gate rules. The first says enough, unless another has a reason or a lock. */
+function briefGateRows(run: Run, style: Style): Row[] {
+  const triggers = run.decision.triggers.filter((trigger, index, all) => {
+    const first = all.findIndex(({ about, outcome }) => about === trigger.about && outcome === trigger.outcome);
+    return index === first || trigger.because || trigger.lockedBy || !trigger.waivable;
+  });
+  return gateRows({ ...run, decision: { ...run.decision, triggers } }, style);
 }
 
 function countRows(run: Run, { colors }: Style): Row[] {
-  const shown = worthShowing(run);
+  const shown = [...worthShowing(run), ...seenBefore(run)];
   const kindOf = (entry: Entry) => {
     if (isLifted(entry)) return entry.waiver?.state === 'active' ? 'waived' : 'refuted';
     return shown.some(({ severity }) => severity === entry.severity) ? `more ${entry.severity}` : entry.severity;
@@ -66,8 +82,8 @@ function countRows(run: Run, { colors }: Style): Row[] {
   const counts = [...new Set(kinds)].map(
     (kind) => `${withCommas(kinds.filter((each) => each === kind).length)} ${kind}`,
   );
-  const lead = `${counts.join(', ')}: `;
-  return kinds.length > 0 ? [{ lead, text: `review show ${run.slug}`, paint: colors.cyan, isCommand: true }] : [];
+  const text = `review show ${run.slug.slice(-SLUG_END)}`;
+  return kinds.length > 0 ? [{ lead: `${counts.join(', ')}: `, text, paint: colors.cyan, isCommand: true }] : [];
 }
 
 function facts(run: Run): string {
@@ -76,6 +92,7 @@ function facts(run: Run): string {
   const cost = usage.calls > 0 ? `${plural(usage.calls, 'call')}, ${dollars(usage.costUsd)}` : 'cached';
   return [
     coverage.reviewed.length > 0 && plural(coverage.reviewed.length, 'file') + leftOut,
+    run.selection.flags.join(', '),
     (usage.calls > 0 || cachedReviewers(run).length > 0) && cost,
     durationMs >= 1000 && `${Math.round(durationMs / 1000)} s`,
   ]
@@ -90,34 +107,45 @@ export function briefText(run: Run, style: Style, { withNextSteps = true } = {})
   if (short) return short;
   const { dim, yellow } = style.colors;
   const nobodyRead = nobodyReadNote(run);
-  const isBlocked = !passedBy(run);
-  const lines = rows(
-    [
-      ...paragraphs(run, style).flatMap((paragraph) => [...paragraph, BLANK]),
-      statusRow(run, style, facts(run)),
-      summaryRow(run),
-      ...(nobodyRead ? [{ text: nobodyRead, paint: yellow }] : []),
-      ...countRows(run, style),
-      ...noticeRows(run, style),
-      ...gateRows(run, style),
-      ...(isBlocked && withNextSteps ? nextSteps(run, style) : []),
-      ...(!isBlocked && worthShowing(run).length > 0 ? [afterConcerns(style)] : []),
-    ],
-    style,
-  );
+  const paragraphs = [...causes(run, style), ...findings(run, style)];
+  const layOut = (summary: string) =>
+    rows(
+      [
+        ...paragraphs.flatMap((paragraph) => [...paragraph, BLANK]),
+        statusRow(run, style, facts(run)),
+        { ...summaryRow(run), text: summary, paint: dim },
+        ...(nobodyRead ? [{ text: nobodyRead, paint: yellow }] : []),
+        ...seenBefore(run).map((entry) => ({
+          lead: 'Still open: ',
+          text: entryLabel(entry, style),
+          paintLead: yellow,
+        })),
+        ...countRows(run, style),
+        ...noticeRows(run, style),
+        ...briefGateRows(run, style),
+        ...(!passedBy(run) && withNextSteps ? nextSteps(run, style) : []),
+        ...(passedBy(run) === 'gate' && worthShowing(run).length > 0 ? [{ text: AFTER_CONCERNS, paint: dim }] : []),
+      ],
+      style,
+    );
+  const lines = layOut(summaryLine(run));
+  // A large panel would otherwise take more than the lines of a clean push to say that nothing was found.
+  if (paragraphs.length === 0 && lines.length > CLEAN_LINES)
+    return layOut(summaryLine(run).replaceAll('APPROVE (0 findings)', 'APPROVE'));
   const names = run.coverage.leftOut.map(({ file }) => file);
   const leftOut = names.length > 0 ? rows([{ text: `Left out: ${someOf(names, 3)}`, paint: dim }], style) : [];
   return lines.length + leftOut.length <= CLEAN_LINES ? [...lines, ...leftOut] : lines;
 }
 
-const afterConcerns = ({ colors }: Style): Row => ({
-  text: 'Next: the push goes on. Mend these in a later commit; `review findings` lists them.',
-  paint: colors.dim,
-});
-
-/** The worst thing in a run, cut short enough to share a small screen with a question. */
+/** The first cause and the worst finding of a run, cut short enough to share a small screen with a question. */
 export function reminderText(run: Run, style: Style): string[] {
-  const [worst = gateRows(run, style)] = paragraphs(run, style);
-  const lines = rows(worst, style);
+  const worst = [...(causes(run, style)[0] ?? []), ...(findings(run, style)[0] ?? [])];
+  const lines = rows(worst.length > 0 ? worst : briefGateRows(run, style), style);
   return lines.length > REMINDER_LINES ? [...lines.slice(0, REMINDER_LINES - 1), '  …'] : lines;
+}
+
+/** An entry in one line. */
+export function entryLabel(entry: Entry, { columns = Number.POSITIVE_INFINITY }: Style): string {
+  const label = `${entry.severity} ${where(entry)} ${entry.findings[0]?.finding.description}`;
+  return clipped(printable(label).replace(/\s+/g, ' '), columns - LIST_MARGIN);
 }

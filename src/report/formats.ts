@@ -1,8 +1,9 @@
 import { version } from '../../package.json';
 import type { Run } from '../core/run.ts';
+import { briefText } from './brief-text.ts';
 import { runAnnotations } from './github.ts';
 import { runCodeQuality } from './gitlab.ts';
-import { runJson, toJson } from './json.ts';
+import { briefJsonText, runJson, toJson } from './json.ts';
 import type { Style } from './layout.ts';
 import { runMarkdown } from './markdown.ts';
 import { runText } from './run-text.ts';
@@ -17,6 +18,13 @@ export const FORMATTERS = {
   markdown: runMarkdown,
   github: runAnnotations,
   gitlab: (run: Run) => toJson(runCodeQuality(run)),
+};
+
+/** The other formats have one length only. */
+export const BRIEF_FORMATTERS = {
+  ...FORMATTERS,
+  text: (run: Run, style: Style) => briefText(run, style).join('\n'),
+  json: briefJsonText,
 };
 
 export type Format = keyof typeof FORMATTERS;

@@ -4,7 +4,7 @@ import { UserError } from '../core/user-error.ts';
 import { listFolder } from '../system/files.ts';
 import { prune, storedFormat } from './stored.ts';
 
-const MAX_RECORDS = 200;
+export const MAX_RECORDS = 200;
 
 const RUN = storedFormat<Run>(1);
 

@@ -2,6 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ReadStream } from 'node:tty';
+import type { Entry } from '../core/findings/punch-list.ts';
+import { entryLabel } from '../report/brief-text.ts';
 import { onExit } from '../system/cleanup.ts';
 import { IS_WINDOWS } from '../system/processes.ts';
 import type { Output } from './output.ts';
@@ -12,7 +14,29 @@ const MAX_SECONDS = 86_400;
 const TYPE_AHEAD_MS = 50;
 const SHOW_CURSOR = '\x1b[?25h';
 
-export type Choice = { action: 'fix' } | { action: 'override'; reason: string } | { action: 'abort' };
+/** The question with all four choices, and the blank line above it. */
+const QUESTION_LINES = 10;
+const LISTED_FINDINGS = 8;
+
+/** What the user may do besides giving up. */
+export interface Offer {
+  fix: boolean;
+  waive: Entry[];
+  override: boolean;
+  /** Printed above the question. */
+  reminder: string[];
+}
+
+export type Choice =
+  | { action: 'fix' }
+  | { action: 'waive'; entries: Entry[]; reason: string }
+  | { action: 'override'; reason: string }
+  | { action: 'abort' };
+
+const ABORT: Choice = { action: 'abort' };
+
+export const sharesScreenWithQuestion = ({ stream }: Output, lines: readonly string[]): boolean =>
+  lines.length + QUESTION_LINES <= (stream.rows || 24);
 
 /** The terminal stops a job in the background that reads from it, and no time-out would end that. */
 function isInBackground(): boolean {
@@ -44,39 +68,55 @@ function secondsToWait(): number {
 }
 
 /** Asks what to do about a blocked push. With no terminal, or no answer in time, the answer is to abort. */
-export async function askWhatNext(output: Output, offer: { fix: boolean; override: boolean }): Promise<Choice> {
+export async function askWhatNext(output: Output, offer: Offer): Promise<Choice> {
   const seconds = secondsToWait();
   const input = (offer.fix || offer.override) && seconds > 0 && openKeyboard(output);
-  if (!input) return { action: 'abort' };
-  const [{ isCancel, select, text }] = await Promise.all([import('@clack/prompts'), dropTypeAhead(input)]);
+  if (!input) return ABORT;
+  const [{ isCancel, multiselect, select, text }] = await Promise.all([import('@clack/prompts'), dropTypeAhead(input)]);
   const restore = onExit(() => {
     output.stream.write(SHOW_CURSOR);
     input.setRawMode(false).destroy();
   });
   const terminal = () => ({ input, output: output.stream, signal: AbortSignal.timeout(Math.ceil(seconds * 1000)) });
   try {
-    output.print(['']);
+    output.print(offer.reminder.length > 0 ? ['', ...offer.reminder] : []);
     const action = await select<Choice['action']>({
       message: `The push is blocked. What now? (aborts in ${seconds} s)`,
-      options: [
-        ...(offer.fix ? [{ value: 'fix' as const, label: 'Fix', hint: 'claude mends a copy' }] : []),
-        ...(offer.override
-          ? [{ value: 'override' as const, label: 'Override', hint: 'push anyway, on the record' }]
-          : []),
-        { value: 'abort', label: 'Abort', hint: 'mend it yourself' },
-      ],
-      initialValue: offer.fix ? 'fix' : 'abort',
+      options: optionsOf(offer),
+      // Enter alone must neither spend money nor let the push go.
+      initialValue: 'abort',
       ...terminal(),
     });
-    if (isCancel(action) || action === 'abort') return { action: 'abort' };
+    if (isCancel(action) || action === 'abort') return ABORT;
     if (action === 'fix') return { action };
+    const entries =
+      action === 'waive' && offer.waive.length > 1
+        ? await multiselect({
+            message: 'Which?',
+            options: offer.waive.map((entry) => ({ value: entry, label: entryLabel(entry, output.style) })),
+            maxItems: LISTED_FINDINGS,
+            ...terminal(),
+          })
+        : offer.waive;
+    if (isCancel(entries)) return ABORT;
     const reason = await text({
       message: 'Why?',
       validate: (given) => (given?.trim() ? undefined : 'The record needs a reason.'),
       ...terminal(),
     });
-    return isCancel(reason) ? { action: 'abort' } : { action, reason: reason.trim() };
+    if (isCancel(reason)) return ABORT;
+    return action === 'waive' ? { action, entries, reason: reason.trim() } : { action, reason: reason.trim() };
   } finally {
     restore();
   }
+}
+
+function optionsOf({ fix, waive, override }: Offer) {
+  const option = (value: Choice['action'], label: string) => ({ value, label });
+  return [
+    ...(fix ? [option('fix', 'Fix       claude mends a copy; this costs model calls')] : []),
+    ...(waive.length > 0 ? [option('waive', 'Waive     record that a finding is wrong or accepted')] : []),
+    ...(override ? [option('override', 'Override  push anyway, on the record')] : []),
+    option('abort', 'Abort     mend it yourself'),
+  ];
 }

@@ -1,6 +1,7 @@
 import type { Outcome } from '../core/findings/outcome.ts';
+import { withCommas } from '../core/text/words.ts';
 import type { Watcher } from '../pipeline/ask.ts';
-import { pad, rows } from '../report/layout.ts';
+import { pad, rows, type Style } from '../report/layout.ts';
 import { verdictToken } from '../report/phrases.ts';
 import { markOf } from '../report/run-parts.ts';
 import { selectionBox } from '../report/selection-text.ts';
@@ -18,13 +19,20 @@ const SOURCES = {
   'earlier-pushes': ' (passed earlier)',
 };
 
-/** A live line for each reviewer on a terminal; elsewhere, a plain line as each one finishes. */
-export function progress({ stream, style, isLive, print }: Output, { withSelection = true } = {}): Watcher {
-  const done = new Map<string, string[]>();
-  let reviewers: string[] = [];
-  let startedAt = 0;
-  let wipe: (() => void) | undefined;
+/** A review that takes more calls than this says so before it starts. */
+const MANY_CALLS = 12;
 
+const heading = ({ colors }: Style) => `${colors.cyan('◆')} Running stakeholder review...`;
+
+function costNotice(calls: number, style: Style): string[] {
+  const text = `This review takes ${withCommas(calls)} model calls. Ctrl-C stops it.`;
+  return calls > MANY_CALLS ? rows([{ text, paint: style.colors.yellow }], style) : [];
+}
+
+/** A line for each reviewer: waiting at first, and then its verdict. */
+function board(reviewers: string[], style: Style) {
+  const done = new Map<string, string[]>();
+  const startedAt = Date.now();
   const name = (id: string) => pad(id, Math.max(...reviewers.map((each) => each.length)));
   const seconds = () => `${Math.round((Date.now() - startedAt) / 1000)}s`;
 
@@ -54,23 +62,50 @@ export function progress({ stream, style, isLive, print }: Output, { withSelecti
   }
 
   return {
-    started(run, picked) {
-      [reviewers, startedAt] = [picked, Date.now()];
-      done.clear();
-      print([
-        ...(withSelection ? selectionBox(run, style) : []),
-        `${style.colors.cyan('◆')} Running stakeholder review...`,
-      ]);
-      if (isLive) wipe = liveLines(stream, () => reviewers.flatMap((id) => done.get(id) ?? waitingLines(id)));
+    lines: () => reviewers.flatMap((id) => done.get(id) ?? waitingLines(id)),
+    finishedLines: () => reviewers.flatMap((id) => done.get(id) ?? []),
+    finish(outcome: Outcome): string[] {
+      const lines = doneLines(outcome);
+      done.set(outcome.reviewer, lines);
+      return lines;
+    },
+  };
+}
+
+/** A live line for each reviewer on a terminal; elsewhere, a plain line as each one finishes. */
+export function progress({ stream, style, isLive, print }: Output, { withSelection = true } = {}): Watcher {
+  let shown = board([], style);
+  let wipe: (() => void) | undefined;
+  return {
+    started(run, reviewers, calls) {
+      shown = board(reviewers, style);
+      print([...(withSelection ? selectionBox(run, style) : []), ...costNotice(calls, style), heading(style)]);
+      if (isLive) wipe = liveLines(stream, shown.lines);
     },
     finished(outcome) {
-      done.set(outcome.reviewer, doneLines(outcome));
-      if (!isLive) print(done.get(outcome.reviewer) ?? []);
+      const lines = shown.finish(outcome);
+      if (!isLive) print(lines);
     },
     stopped() {
       wipe?.();
-      if (wipe) print(reviewers.flatMap((id) => done.get(id) ?? []));
+      if (wipe) print(shown.finishedLines());
       wipe = undefined;
     },
+  };
+}
+
+/** The same live lines, which leave nothing behind. Without a terminal, one line tells why the push is waiting. */
+export function briefProgress({ stream, style, isLive, print }: Output): Watcher {
+  let shown = board([], style);
+  let wipe: (() => void) | undefined;
+  return {
+    started(_, reviewers, calls) {
+      shown = board(reviewers, style);
+      print(costNotice(calls, style));
+      if (isLive) wipe = liveLines(stream, () => [heading(style), ...shown.lines()]);
+      else if (calls > 0) print([heading(style)]);
+    },
+    finished: (outcome) => shown.finish(outcome),
+    stopped: () => wipe?.(),
   };
 }

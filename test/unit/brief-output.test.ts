@@ -33,7 +33,7 @@ const blockedBy = (entries, more) => ({
 });
 
 const runOf = (more) => ({
-  slug: 'review-feature-1',
+  slug: 'review-feature-0123456789abcdef',
   startedAt: '2030-01-01T00:00:00Z',
   durationMs: 14_200,
   target: { tip: 'b', known: [], label: 'feature → origin/feature' },
@@ -73,7 +73,7 @@ describe('brief output', () => {
     ];
     const text = textOf({ entries, decision: blockedBy(['m2']) });
     expect(text.match(/The fault \w+/g)).toEqual(['The fault m2', 'The fault h1']);
-    expect(text).toContain('1 waived, 1 more MEDIUM: review show review-feature-1');
+    expect(text).toContain('1 waived, 1 more MEDIUM: review show 89abcdef');
     expect(text).toMatch(/Blocked by the rule firm.*Next: mend the findings/s);
   });
 

@@ -2,7 +2,7 @@ import type { Edit } from '../edits/edit.ts';
 import { describeOrigin, type Effect, type When } from '../policy.ts';
 import { clipped, plural } from '../text/words.ts';
 import type { Evidence, Miss } from './conditions.ts';
-import { type Choice, type Selection, type Step, selectedReviewers } from './selection.ts';
+import { type Choice, FORCED, type Selection, type Step, selectedReviewers } from './selection.ts';
 
 interface ExplainedStep {
   rule: string;
@@ -76,7 +76,7 @@ function explainChoice({ selected, skips, decidedBy, steps, unmatched, notPicked
     skips,
     decided_by: decidedBy?.rule.id ?? null,
     reason: decidedBy
-      ? `${selected ? '' : 'Not needed. '}${reasonOf(decidedBy)}`
+      ? `${selected || decidedBy.rule.id === FORCED ? '' : 'Not needed. '}${reasonOf(decidedBy)}`
       : unmatched.length > 0
         ? (notPicked ?? 'No rule that names it matched')
         : 'No rule names it',

@@ -45,6 +45,8 @@ export interface FactSources {
   basePlans?: { task?: Plan; version?: Plan };
   /** Reviewers named with `--with`. */
   requested: string[];
+  /** Reviewers named with `--only`. */
+  only?: string[];
   /** Reviewers whose rejection of this branch is still open. */
   objectors?: string[];
 }
@@ -73,6 +75,8 @@ export interface Facts extends Pick<FactSources, 'paths' | 'fileCount' | 'lines'
   focus: Passage[];
   risks: Passage[];
   forced: { reviewer: string; source: string }[];
+  /** Under `--only`, nobody else runs. */
+  allowed?: string[];
 }
 
 export function deriveFacts(sources: FactSources, typeNames: Readonly<Record<string, string>>): Facts {
@@ -96,6 +100,7 @@ export function deriveFacts(sources: FactSources, typeNames: Readonly<Record<str
     risks: tasks.flatMap((plan) => fromPlan(plan, 'risks')),
     forced: [
       ...sources.requested.map((reviewer) => ({ reviewer, source: '--with' })),
+      ...(sources.only ?? []).map((reviewer) => ({ reviewer, source: '--only' })),
       ...(sources.objectors ?? []).map((reviewer) => ({ reviewer, source: 'its open rejection of this branch' })),
       ...messages.flatMap(({ source, text }) =>
         reviewersInTrailers(text).map((reviewer) => ({ reviewer, source: `Review-With in ${source}` })),
@@ -104,6 +109,7 @@ export function deriveFacts(sources: FactSources, typeNames: Readonly<Record<str
         forced.map((reviewer) => ({ reviewer, source: `Force Stakeholders in ${path}` })),
       ),
     ].map(({ reviewer, source }) => ({ reviewer: reviewer.toLowerCase(), source })),
+    allowed: sources.only && [...sources.only, ...sources.requested].map((reviewer) => reviewer.toLowerCase()),
   };
 }
 

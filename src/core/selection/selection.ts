@@ -12,6 +12,12 @@ export interface Step {
   evidence: Evidence[];
 }
 
+const LEFT_OUT: Step = {
+  rule: { id: FORCED, when: {}, because: 'Left out by --only' },
+  effect: 'exclude',
+  evidence: [],
+};
+
 export interface Choice {
   reviewer: string;
   selected: boolean;
@@ -59,7 +65,9 @@ export function select(policy: Policy, facts: Facts, { mode = 'review', onRule }
 
   const choices = policy.reviewers.map(({ id, notPicked }): Choice => {
     const steps = [...matched.flatMap((match) => stepFor(id, match)), ...forcedSteps(id, facts)];
-    const decidedBy = decidingStep(steps);
+    const isLeftOut = facts.allowed?.includes(id) === false && picks(decidingStep(steps));
+    if (isLeftOut) steps.push(LEFT_OUT);
+    const decidedBy = isLeftOut ? LEFT_OUT : decidingStep(steps);
     const selected = picks(decidedBy);
     return {
       reviewer: id,
@@ -78,6 +86,10 @@ export function select(policy: Policy, facts: Facts, { mode = 'review', onRule }
 
 export const selectedReviewers = ({ choices }: Selection): string[] =>
   choices.filter(({ selected }) => selected).map(({ reviewer }) => reviewer);
+
+/** Those whom a push would ask, and this run does not. */
+export const leftOutByOnly = ({ choices }: Selection): string[] =>
+  choices.filter(({ decidedBy }) => decidedBy === LEFT_OUT).map(({ reviewer }) => reviewer);
 
 const decidingStep = (steps: Step[]) => steps.findLast(({ effect }) => effect === 'require') ?? steps.at(-1);
 const picks = (step?: Step) => step !== undefined && step.effect !== 'exclude';

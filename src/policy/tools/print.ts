@@ -101,6 +101,7 @@ export function printPolicy({ policy, layers, otherOrigins }: Compiled): Printed
     ...verifyLines(),
     line('', 'trust', policy.trust, originOf('trust')),
     line('', 'confirm', policy.confirm, originOf('confirm')),
+    ...(policy.output ? [line('', 'output', policy.output, originOf('output'))] : []),
     ...listed('locked'),
     ...listed('allowCommands'),
     ...listed('folders'),

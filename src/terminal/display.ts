@@ -1,0 +1,18 @@
+import type { OutputLevel } from '../core/policy.ts';
+import type { Run } from '../core/run.ts';
+import type { Watcher } from '../pipeline/ask.ts';
+import { briefText } from '../report/brief-text.ts';
+import { runText } from '../report/run-text.ts';
+import type { Output } from './output.ts';
+import { briefProgress, progress } from './progress.ts';
+
+/** How a review is shown: while it runs, and when it is over. */
+export interface Display {
+  watcher(): Watcher;
+  report(run: Run, options: { withNextSteps: boolean }): string[];
+}
+
+export function displayOn(output: Output, level: OutputLevel): Display {
+  const [watch, text] = level === 'brief' ? [briefProgress, briefText] : [progress, runText];
+  return { watcher: () => watch(output), report: (run, options) => text(run, output.style, options) };
+}
