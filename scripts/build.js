@@ -28,21 +28,20 @@ function notices(inputs) {
   });
 }
 
-const main = await bundle('src/cli.ts', {
+// graceful-fs, which the lock library asks for, patches `fs` and `process` as it loads.
+// jsonc-parser's main file loads its parts in a way that no bundler can follow.
+const alias = { 'graceful-fs': 'node:fs', 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' };
+const product = {
   // cosmiconfig would load it for a config written in TypeScript, which we never look for.
   external: ['typescript'],
   define: { 'import.meta.url': 'moduleUrl' },
-  // graceful-fs, which the lock library asks for, patches `fs` and `process` as it loads.
-  alias: {
-    'graceful-fs': 'node:fs',
-    // Its main file loads its parts in a way that no bundler can follow.
-    'jsonc-parser': 'jsonc-parser/lib/esm/main.js',
-  },
   // Names stay, so that a stack trace can be read.
   minifyWhitespace: true,
   minifySyntax: true,
   legalComments: 'none',
-});
+};
+
+const main = await bundle('src/cli.ts', { ...product, alias });
 // One character past ASCII, in a regular expression, would double the memory and the time to load it all.
 const code = main.code.replace(/[\u0080-\uffff]/g, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, '0')}`);
 const hash = createHash('sha256').update(code).digest('hex').slice(0, 16);
@@ -50,6 +49,22 @@ const prelude = `"use strict";const moduleUrl=require("node:url").pathToFileURL(
 publish('main.cjs', `//${hash}\n(function(require,__filename){${prelude}\n${code}\n})\n`);
 publish('review.cjs', (await bundle('src/launcher.ts', { banner: { js: '#!/usr/bin/env node' } })).code, 0o755);
 publish('THIRD-PARTY-NOTICES.txt', notices(main.inputs).join(`\n${'-'.repeat(80)}\n\n`));
+
+/** zod keeps its settings on `globalThis`, where they would reach the zod of the library's host. */
+const zodKeepsToItself = {
+  name: 'zod-keeps-to-itself',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /zod.v4.core.(core|registries)\.js$/ }, ({ path }) => ({
+      contents: `const globalThis = {};\n${readFileSync(path, 'utf8')}`,
+    })),
+};
+const library = await bundle('src/index.ts', {
+  ...product,
+  alias: { ...alias, 'signal-exit': './scripts/no-signal-exit.cjs' },
+  plugins: [zodKeepsToItself],
+});
+publish('library.cjs', `${prelude}\n${library.code}`);
+publish('library.d.cts', readFileSync('src/api.d.ts'));
 
 const schema = await bundle('src/policy/schema.ts', { format: 'esm' });
 const { jsonSchema } = await import(`data:text/javascript;base64,${Buffer.from(schema.code).toString('base64')}`);

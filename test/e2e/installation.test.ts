@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { publint } from 'publint';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { expectBlocked, expectPassed, HOOK, succeeds, uninitialised } from '../support/gated.ts';
-import { PROJECT } from '../support/index.ts';
+import { PROJECT, reject } from '../support/index.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { findProgram } from '../support/tools.ts';
 
@@ -64,10 +64,53 @@ describe('this project', () => {
   test('the tarball holds only what runs, and publint has nothing to say', async () => {
     const unpacked = origin.folder('unpacked');
     const { stdout } = await succeeds(unpacked.run('tar', '-xvzf', from['a tarball']));
-    const RUNS = /^package\/(dist\/.*\.(cjs|json|txt)$|policies\/|package\.json|LICENSE|README|\.reviewrc\.example)/;
+    const RUNS =
+      /^package\/(dist\/.*\.(cjs|cts|json|txt)$|policies\/|package\.json|LICENSE|README|\.reviewrc\.example)/;
     expect(stdout.split('\n').filter((name) => !RUNS.test(name))).toEqual([]);
     expect((await publint({ pkgDir: join(unpacked.path, 'package'), pack: false })).messages).toEqual([]);
   });
+});
+
+const HOST = `import { explain, run, type RunResult } from 'stakeholder-review';
+
+const globals = () =>
+  JSON.stringify([process.cwd(), process.env, Reflect.ownKeys(globalThis).map(String), process.eventNames().map(String)]);
+const before = globals();
+const [cwd = '', other = ''] = process.argv.slice(2);
+const explained = await explain({ cwd });
+const results: RunResult[] = await Promise.all([run({ cwd }), run({ cwd: other, diff: 'main', env: process.env })]);
+const refusal = await run({ cwd, diff: 'no-such-ref' }).catch((error: Error) => error.message);
+const abort = await run({ cwd, signal: AbortSignal.abort('stop') }).catch((reason) => reason);
+const names = Object.keys(await import('stakeholder-review')).filter((name) => name !== 'default');
+const after = globals();
+console.log(JSON.stringify({ explained, results, refusal, abort, names, before, after }));
+// @ts-expect-error: there is no such option.
+void (() => run({ cwd, colour: true }));
+`;
+
+test('the library of the tarball is typed, prints nothing, and gives what --json prints', TIMEOUT, async () => {
+  const { box, repo, remote } = await uninitialised();
+  repo.commit('feat: run', { 'src/app.js': 'evil();\n' });
+  const other = box.clone(remote, 'other');
+  other.git('checkout', '-b', 'fine');
+  other.commit('feat: fine', { 'src/app.js': 'fine();\n' });
+  box.claude({ quality: [{ ifSees: 'evil', ...reject() }, {}] });
+  const { exitCode: _, ...explained } = await repo.json('explain');
+
+  const host = box.folder('host');
+  host.write({ 'package.json': '{"type": "module"}\n', 'host.ts': HOST });
+  await npm(host, 'install', from['a tarball']);
+  const types = ['--types', 'node', '--typeRoots', join(PROJECT, 'node_modules/@types')];
+  const tsc = join(PROJECT, 'node_modules/.bin/tsc');
+  await succeeds(host.run(tsc, '--strict', '--module', 'nodenext', '--target', 'es2022', ...types, 'host.ts'));
+  const { stdout, stderr } = await succeeds(host.run('node', 'host.js', repo.path, other.path));
+
+  const seen = JSON.parse(stdout);
+  expect([stderr, seen.after]).toEqual(['', seen.before]);
+  expect(seen).toMatchObject({ explained, abort: 'stop', names: ['explain', 'run'] });
+  expect(seen.refusal).toContain('no-such-ref');
+  expect(seen.results.map(({ review_status }) => review_status)).toEqual(['REJECTED', 'APPROVED']);
+  expect(await repo.json('show')).toEqual({ ...seen.results[0], exitCode: 0 });
 });
 
 async function sceneWithoutReview(files) {
