@@ -15,6 +15,7 @@ import { toJson } from '../report/json.ts';
 import { CAUSE_TEXTS } from '../report/missing.ts';
 import { problemJson, problemsText } from '../report/problems-text.ts';
 import { findClaude, isOlder, MINIMUM_VERSION, runBriefly } from '../reviewers/backends/claude-executable.ts';
+import { projectConnection } from '../reviewers/backends/claude-settings.ts';
 import { outputTo } from '../terminal/output.ts';
 
 /** For `merge-tree --write-tree` and `cat-file -z`. */
@@ -81,8 +82,11 @@ const CHECKS: Record<string, (repository: Repository, warnings: Problem[]) => Pr
     });
     const claude = await findClaude(repository);
     if ('failure' in claude) throw new UserError(problem(claude.failure));
-    const status = await runBriefly(claude.path, ['auth', 'status'], repository.env);
-    if (!status.succeeded || /"loggedIn":\s*false/.test(status.stdout))
+    const connection = await projectConnection(repository);
+    if ('failure' in connection) throw new UserError(problem(connection.failure));
+    const status = await runBriefly(claude.path, ['auth', 'status'], { ...repository.env, ...connection.env });
+    const isLoggedIn = status.succeeded && !/"loggedIn":\s*false/.test(status.stdout);
+    if (!isLoggedIn && !connection.apiKeyHelper)
       throw new UserError(problem({ cause: 'login', detail: '`claude auth status` says so' }));
     return `${claude.version ?? `of unknown version (${MINIMUM_VERSION} or later is needed)`}, logged in`;
   },

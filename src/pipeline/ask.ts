@@ -27,6 +27,8 @@ import type { Secrets } from './scan.ts';
 /** Told how a review is going, for the progress display. */
 export interface Watcher {
   started(run: Pick<Run, 'target' | 'commits' | 'selection'>, reviewers: string[], calls: number): void;
+  /** A call waits for an outage to pass, that long at most. */
+  waiting: (outage: Failure, seconds: number) => void;
   finished(outcome: Outcome): void;
   stopped(): void;
 }
@@ -61,7 +63,7 @@ export async function ask(
     assignments.map(({ reviewer }) => reviewer),
     request.offline ? 0 : assignments.flatMap((assignment) => callsToMake(context, request, assignment)).length,
   );
-  const panel = openPanel(context, request, secrets, scheduler);
+  const panel = openPanel(context, request, secrets, scheduler, watcher?.waiting);
   try {
     const results = await Promise.all(
       assignments.map(async (assignment) => {

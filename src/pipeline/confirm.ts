@@ -8,6 +8,7 @@ import type { Answer } from '../reviewers/reply.ts';
 import type { Scheduler } from '../reviewers/scheduler.ts';
 import { maskAll } from '../secrets/mask.ts';
 import { cachedRefutation, saveRefutation } from '../state/answers.ts';
+import type { Watcher } from './ask.ts';
 import type { Context } from './context.ts';
 import { decide } from './decide.ts';
 import type { Grounded } from './ground.ts';
@@ -22,13 +23,14 @@ export async function confirm(
   planned: Planned,
   grounded: Grounded,
   scheduler: Scheduler,
+  watcher?: Watcher,
 ): Promise<Grounded> {
   const mayCall = planned.assignments.some(({ kind }) => kind !== 'withheld');
   if (!context.policy.confirm || !mayCall) return grounded;
   const contested = blockers(decide(context, planned, grounded)).flatMap(({ about, waivable, entries }) =>
     about !== 'secret' && waivable ? entries : [],
   );
-  const panel = openPanel(context, request, planned.secrets, scheduler);
+  const panel = openPanel(context, request, planned.secrets, scheduler, watcher?.waiting);
   const answers = await Promise.all(
     grounded.entries.map((entry) =>
       contested.includes(entry.id) ? secondOpinion(context, request, planned, panel, entry) : undefined,

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { pathsOf } from '../core/diff/change.ts';
+import { type Outcome, reviewOf } from '../core/findings/outcome.ts';
 import { squeeze, WAIVER_FILE } from '../core/findings/waivers.ts';
 import { leftOutByOnly } from '../core/selection/selection.ts';
 import { readFiles } from '../git/objects.ts';
@@ -53,4 +54,16 @@ export function onlyNotice({ ledger }: Change, { selection }: Selected): string 
     ...(others.length > 0 ? [`A push also asks ${others.join(', ')}.`] : []),
     ...(objectors.length > 0 ? [`The open findings of ${objectors.join(', ')} still block it.`] : []),
   ].join(' ');
+}
+
+/** A verdict that was given without the code around the diff is worth less, so it must not look like any other. */
+export function deniedReads(outcomes: Outcome[]): string[] {
+  const denied = outcomes.filter((outcome) => reviewOf(outcome)?.unreadable?.length);
+  if (denied.length === 0) return [];
+  const paths = [...new Set(denied.flatMap((outcome) => reviewOf(outcome)?.unreadable ?? []))];
+  const more = paths.length > 3 ? ` and ${paths.length - 3} more` : '';
+  const what = paths.includes('.') ? "the commit's files" : paths.slice(0, 3).join(', ') + more;
+  return [
+    `${denied.map(({ reviewer }) => reviewer).join(', ')} could not read ${what}: a deny rule in your Claude Code settings forbids it. If that is not meant, change the rule and use \`review run --fresh\`.`,
+  ];
 }

@@ -1,6 +1,7 @@
 import { NO_USAGE, type Reply } from '../core/findings/outcome.ts';
 import type { Answer } from '../reviewers/reply.ts';
-import type { Question, Scheduler } from '../reviewers/scheduler.ts';
+import type { Question } from '../reviewers/retry.ts';
+import type { Scheduler } from '../reviewers/scheduler.ts';
 import type { Snapshot } from '../reviewers/snapshot.ts';
 import { maskSecrets } from '../secrets/find.ts';
 import type { Context } from './context.ts';
@@ -23,6 +24,7 @@ export function openPanel(
   { target, offline }: Request,
   { hidden }: Pick<Secrets, 'hidden'>,
   scheduler: Scheduler,
+  onWait?: Question<unknown>['onWait'],
 ): Panel {
   const open = async (kind: 'model' | 'command') =>
     (await import('../reviewers/snapshot.ts')).openSnapshot(repository, target.tip, hidden, kind);
@@ -43,7 +45,7 @@ export function openPanel(
     },
     async askModel({ system, input, model, format }) {
       if (offline) return { usage: NO_USAGE, failure: { cause: 'offline', detail: 'no model was asked' } };
-      return masked(await scheduler.ask({ system, input, model, format, folder: (await snapshot()).folder }));
+      return masked(await scheduler.ask({ system, input, model, format, onWait, folder: (await snapshot()).folder }));
     },
     async runCommand(argv, input) {
       const [{ commandBackend }, { REVIEW_FORMAT }] = await Promise.all([

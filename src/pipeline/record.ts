@@ -17,7 +17,7 @@ import type { Context } from './context.ts';
 import { decide } from './decide.ts';
 import type { Grounded } from './ground.ts';
 import { closeByChoice, updateLedger } from './ledger/update.ts';
-import { onlyNotice, policyEdits } from './notices.ts';
+import { deniedReads, onlyNotice, policyEdits } from './notices.ts';
 import type { Planned } from './plan.ts';
 import { recordConcerns } from './record-concerns.ts';
 import type { Request } from './request.ts';
@@ -64,6 +64,7 @@ async function runOf(context: Context, request: Request, planned: Planned, decid
     ...(skipped ? [] : [...context.notices, ...change.notices]),
     ...(target.notices ?? []),
     ...change.ledger.notices,
+    ...deniedReads(outcomes),
     ...policyEdits(context, request, change),
     ...(request.only && !skipped ? [onlyNotice(change, selected)] : []),
     ...(skipped ? [] : calls.missingFiles.map((path) => `The context file ${path} is not in the pushed commit.`)),

@@ -35,7 +35,7 @@ export async function review(
   const planned = await plan(context, request, { change, secrets, selected });
   const answers = await ask(context, request, planned, scheduler, watcher);
   const grounded = await ground(context, planned, answers);
-  const confirmed = await confirm(context, request, planned, grounded, scheduler);
+  const confirmed = await confirm(context, request, planned, grounded, scheduler, watcher);
   const decision = decide(context, planned, confirmed);
   return record(context, request, planned, { ...answers, ...confirmed, decision, started });
 }

@@ -7,8 +7,29 @@ export const CAUSE_TEXTS: Record<Cause, { what: string; remedy: string }> = {
     remedy: 'Install it (npm install -g @anthropic-ai/claude-code), or set REVIEW_CLAUDE to its path.',
   },
   'too-old': { what: 'Claude Code is too old', remedy: 'Run `claude update`.' },
+  endpoint: {
+    what: "Nothing was sent, because the project's Claude Code settings choose the endpoint",
+    remedy:
+      'If you trust that endpoint, set it yourself: in the environment, or in a valid, untracked .claude/settings.local.json.',
+  },
   login: { what: 'Claude Code is not logged in', remedy: 'Run `claude auth login`, or set a valid ANTHROPIC_API_KEY.' },
-  billing: { what: 'The account is out of credit', remedy: 'Add credit, or log in to another account.' },
+  credentials: {
+    what: 'The credentials were refused',
+    remedy:
+      'Renew your cloud credentials or API key (such as with `aws sso login` or `gcloud auth application-default login`), and check that they may use the model.',
+  },
+  disabled: {
+    what: 'The organisation has been disabled, or has disabled this access',
+    remedy: 'Unset or replace an old ANTHROPIC_API_KEY, log in to another account, or ask its administrator.',
+  },
+  'usage-limit': {
+    what: 'The account has reached a usage limit',
+    remedy: 'Try again when it resets (finished reviews are kept), or use another account or model.',
+  },
+  billing: {
+    what: 'The account is out of credit',
+    remedy: 'Add credit or mend the payment, or log in to another account.',
+  },
   model: { what: 'The model is not available to this account', remedy: 'Set `claude.model` to one that is.' },
   'rate-limit': {
     what: 'The API is limiting requests',

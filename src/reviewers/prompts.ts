@@ -13,9 +13,14 @@ import { POLICIES_FOLDER } from '../system/installation.ts';
 const OPENING = 'Review the change in the system prompt, in the role that is described below.';
 const MAX_MESSAGE_BYTES = 30_000;
 const MAX_LISTED = 100;
+const MAX_LOOK_UP_BYTES = { each: 20_000, all: 150_000 };
 
-export const promptText: (name: 'ground-rules' | 're-review' | 'open-findings' | 'part' | 'confirm' | 'fix') => string =
-  memoize((name) => readFileSync(join(POLICIES_FOLDER, 'prompts', `${name}.md`), 'utf8').trim());
+type PromptName =
+  'ground-rules' | 're-review' | 'open-findings' | 'part' | 'confirm' | 'fix' | 'look-ups' | 'last-call';
+
+export const promptText: (name: PromptName) => string = memoize((name) =>
+  readFileSync(join(POLICIES_FOLDER, 'prompts', `${name}.md`), 'utf8').trim(),
+);
 
 /** The fence is named after a hash of its content, so that content cannot hold the line that closes it. */
 function fence(title: string, content: string): string {
@@ -122,3 +127,17 @@ export const fixPrompt = (entries: readonly Entry[]): string =>
     'Mend these findings in the files of the current folder.',
     fence('findings', entries.map(describeEntry).join('\n')),
   ]);
+
+/** For another call with the same question. Of many look-ups, the latest are kept. */
+export function retryPrompt(input: string, lookUps: readonly string[], mustAnswer: boolean): string {
+  const found = [...new Set(lookUps)]
+    .map((text) => (text.length > MAX_LOOK_UP_BYTES.each ? `${text.slice(0, MAX_LOOK_UP_BYTES.each)}\n[cut]` : text))
+    .join('\n\n')
+    .slice(-MAX_LOOK_UP_BYTES.all);
+  const additions = [
+    found && promptText('look-ups'),
+    section('look-ups', found),
+    mustAnswer && promptText('last-call'),
+  ];
+  return additions.some(Boolean) ? `${input}\n${joined(additions)}` : input;
+}

@@ -16,11 +16,12 @@ export type Answer<T> = { usage: Usage } & ({ value: T } | { failure: Failure })
 
 /** What a call must answer with. */
 export interface ReplyFormat<T> {
-  jsonSchema: string;
+  /** The fixer has none. */
+  jsonSchema?: string;
   read(response: Response): Answer<T>;
 }
 
-function format<Raw, T>(schema: z.ZodMiniType<Raw>, convert: (raw: Raw) => T): ReplyFormat<T> {
+function format<Raw, T>(schema: z.ZodMiniType<Raw>, convert: (raw: Raw, response: Response) => T): ReplyFormat<T> {
   return {
     jsonSchema: JSON.stringify(z.toJSONSchema(schema, { target: 'draft-7', io: 'input' })),
     read(response) {
@@ -30,7 +31,7 @@ function format<Raw, T>(schema: z.ZodMiniType<Raw>, convert: (raw: Raw) => T): R
       if (output === undefined || output === null)
         return unparsable(text ? `it answered in prose: ${firstWords(text)}` : 'its reply was empty');
       const result = schema.safeParse(output, { jitless: true });
-      if (result.success) return { usage, value: convert(result.data) };
+      if (result.success) return { usage, value: convert(result.data, response) };
       return unparsable(`${result.error.issues[0]?.path.join('.') || 'the reply'} is missing or invalid`);
     },
   };
@@ -58,7 +59,7 @@ const reply = z.object({
   resolved: z.optional(z.array(z.string())),
 });
 
-export const REVIEW_FORMAT = format(reply, (raw): Reply => {
+export const REVIEW_FORMAT = format(reply, (raw, { unreadable }): Reply => {
   const given = raw.findings.map(
     ({ severity, confidence, file, line, description, recommendation, rule, quote }): Finding => ({
       severity,
@@ -73,10 +74,18 @@ export const REVIEW_FORMAT = format(reply, (raw): Reply => {
   );
   const { verdict, findings } = settleVerdict(raw.verdict, given);
   const skipReason = verdict === 'SKIP' ? raw.skip_reason || raw.summary || 'no reason given' : undefined;
-  return { verdict, summary: raw.summary, skipReason, findings, resolved: raw.resolved ?? [] };
+  return { verdict, summary: raw.summary, skipReason, findings, resolved: raw.resolved ?? [], unreadable };
 });
 
 export const REFUTATION_FORMAT = format(
   z.object({ refuted: z.boolean(), reason: z.string().check(z.minLength(1)) }),
   (raw): Refutation => raw,
 );
+
+/** The fixer's work is in its edits, and those count even if it ran out of turns before it could describe them. */
+export const FIX_FORMAT: ReplyFormat<string> = {
+  read({ usage, ...response }) {
+    if (!('failure' in response)) return { usage, value: response.text };
+    return response.failure.cause === 'max-turns' ? { usage, value: 'It ran out of turns.' } : { usage, ...response };
+  },
+};

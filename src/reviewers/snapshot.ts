@@ -5,6 +5,7 @@ import type { Repository } from '../git/repository.ts';
 import { maskIn } from '../secrets/mask-files.ts';
 import { remove, temporaryFolder } from '../system/files.ts';
 import { tryLock } from '../system/lock.ts';
+import { deniesGitFolders } from './backends/claude-settings.ts';
 
 const KEPT_OF_A_KIND = 3;
 
@@ -21,7 +22,8 @@ export async function openSnapshot(
   secrets: readonly string[],
   kind: 'model' | 'command',
 ): Promise<Snapshot> {
-  const { path, close } = await reserve(join(repository.store, 'snapshots', kind));
+  const isClosedToModel = kind === 'model' && deniesGitFolders(repository.env);
+  const { path, close } = isClosedToModel ? temporary() : await reserve(join(repository.store, 'snapshots', kind));
   // It stays if a process is killed half-way, and the copy may then hold stray files.
   const unfinished = join(path, 'unfinished');
 
@@ -57,6 +59,10 @@ async function reserve(prefix: string): Promise<{ path: string; close: () => voi
     const close = await tryLock(path);
     if (close) return { path, close };
   }
+  return temporary();
+}
+
+function temporary(): { path: string; close: () => void } {
   const { path, remove: close } = temporaryFolder();
   return { path, close };
 }

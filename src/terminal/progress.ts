@@ -1,4 +1,4 @@
-import type { Outcome } from '../core/findings/outcome.ts';
+import type { Cause, Failure, Outcome } from '../core/findings/outcome.ts';
 import { withCommas } from '../core/text/words.ts';
 import type { Watcher } from '../pipeline/ask.ts';
 import { pad, rows, type Style } from '../report/layout.ts';
@@ -72,40 +72,67 @@ function board(reviewers: string[], style: Style) {
   };
 }
 
-/** A live line for each reviewer on a terminal; elsewhere, a plain line as each one finishes. */
-export function progress({ stream, style, isLive, print }: Output, { withSelection = true } = {}): Watcher {
-  let shown = board([], style);
+/** The lines that are redrawn, and above them one line for each kind of outage, which stays. */
+function liveArea({ stream, style, print }: Output) {
+  const told = new Set<Cause>();
+  let lines: (() => string[]) | undefined;
   let wipe: (() => void) | undefined;
+  return {
+    show(these: () => string[]): void {
+      [lines, wipe] = [these, liveLines(stream, these)];
+    },
+    close(): void {
+      wipe?.();
+      [lines, wipe] = [undefined, undefined];
+      told.clear();
+    },
+    waiting({ cause, detail }: Failure, seconds: number): void {
+      if (told.has(cause)) return;
+      told.add(cause);
+      wipe?.();
+      print(rows([{ text: `Waiting up to ${seconds} s, and retrying: ${detail}`, paint: style.colors.yellow }], style));
+      wipe = lines && liveLines(stream, lines);
+    },
+  };
+}
+
+/** A live line for each reviewer on a terminal; elsewhere, a plain line as each one finishes. */
+export function progress(output: Output, { withSelection = true } = {}): Watcher {
+  const { style, isLive, print } = output;
+  const area = liveArea(output);
+  let shown = board([], style);
   return {
     started(run, reviewers, calls) {
       shown = board(reviewers, style);
       print([...(withSelection ? selectionBox(run, style) : []), ...costNotice(calls, style), heading(style)]);
-      if (isLive) wipe = liveLines(stream, shown.lines);
+      if (isLive) area.show(shown.lines);
     },
+    waiting: area.waiting,
     finished(outcome) {
       const lines = shown.finish(outcome);
       if (!isLive) print(lines);
     },
     stopped() {
-      wipe?.();
-      if (wipe) print(shown.finishedLines());
-      wipe = undefined;
+      area.close();
+      if (isLive) print(shown.finishedLines());
     },
   };
 }
 
 /** The same live lines, which leave nothing behind. Without a terminal, one line tells why the push is waiting. */
-export function briefProgress({ stream, style, isLive, print }: Output): Watcher {
+export function briefProgress(output: Output): Watcher {
+  const { style, isLive, print } = output;
+  const area = liveArea(output);
   let shown = board([], style);
-  let wipe: (() => void) | undefined;
   return {
     started(_, reviewers, calls) {
       shown = board(reviewers, style);
       print(costNotice(calls, style));
-      if (isLive) wipe = liveLines(stream, () => [heading(style), ...shown.lines()]);
+      if (isLive) area.show(() => [heading(style), ...shown.lines()]);
       else if (calls > 0) print([heading(style)]);
     },
+    waiting: area.waiting,
     finished: (outcome) => shown.finish(outcome),
-    stopped: () => wipe?.(),
+    stopped: area.close,
   };
 }

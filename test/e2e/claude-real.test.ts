@@ -1,4 +1,5 @@
 import { readdirSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { finding, project } from '../support/index.ts';
 import { prose, toolUse, useRealClaude, verdict } from '../support/mock-api.ts';
@@ -38,14 +39,10 @@ test("the real CLI's failures get their causes", async () => {
     prose: [prose('{"verdict": "APPROVE", "summary": "Fine.", "findings": []}'), 'unparsable'],
     empty: [[], 'unparsable'],
     invalid: [verdict({ verdict: 'LGTM' }), 'unparsable'],
-    unknown: [{ status: 404, type: 'not_found_error' }, 'model'],
-    limited: [{ status: 429, type: 'rate_limit_error' }, 'rate-limit'],
-    overloaded: [{ status: 529, type: 'overloaded_error' }, 'api-error'],
     long: [tooLong, 'too-large'],
     huge: [{ status: 413, type: 'request_too_large' }, 'too-large'],
     refusal: [{ content: prose('No.'), stopReason: 'refusal' }, 'refusal'],
     endless: [{ content: prose('And'), stopReason: 'max_tokens' }, 'too-large'],
-    wandering: [toolUse('Glob', { pattern: '*' }), 'max-turns'],
   };
   const { box, repo } = await project({ config: panelOf(Object.keys(rows)) });
   await useRealClaude(box, ({ who }) => rows[who][0]);
@@ -55,23 +52,97 @@ test("the real CLI's failures get their causes", async () => {
   expect(run.exitCode).toBe(1);
 });
 
-test.each([
-  ['no key', undefined, (box) => Object.assign(box.env, { ANTHROPIC_API_KEY: undefined }), 'is not logged in'],
-  ['a bad key', { status: 401, type: 'authentication_error', message: 'invalid x-api-key' }, null, 'is not logged in'],
-  [
-    'no credit',
-    { status: 400, type: 'invalid_request_error', message: 'Your credit balance is too low to access the API.' },
-    null,
-    'out of credit',
-  ],
-])('with %s the real CLI gives one message for all reviewers', async (_, answer, arrange, said) => {
-  const { box, repo, remote } = await project({ config: panelOf(['one', 'two']) });
-  await useRealClaude(box, () => answer);
+const SESSION_LIMIT = {
+  'anthropic-ratelimit-unified-status': 'rejected',
+  'anthropic-ratelimit-unified-representative-claim': 'five_hour',
+  'anthropic-ratelimit-unified-reset': String(Math.round(Date.now() / 1000) + 3600),
+};
+
+test('what will not pass gives one message for all reviewers, and only one of them is started', async () => {
+  const { box, repo, remote } = await project({ config: panelOf(['one', 'two'], 'claude: {concurrency: 1}\n') });
+  let refusal;
+  const { requests } = await useRealClaude(box, () => refusal);
   repo.commit('feat: find users', CHANGE);
-  arrange?.(box);
-  const { stderr } = await repo.push();
-  expect(stderr.match(/Cause:.*/g)).toEqual([expect.stringContaining(said)]);
+  const noKey = { ANTHROPIC_API_KEY: undefined };
+  const invalid = (message) => ({ status: 400, type: 'invalid_request_error', message });
+  for (const [answer, said, env] of [
+    [undefined, /is not logged in/, noKey],
+    [{ status: 401, type: 'authentication_error' }, /is not logged in/],
+    [invalid('Your credit balance is too low to access the API.'), /out of credit/],
+    [{ status: 402, type: 'billing_error' }, /out of credit/],
+    [invalid('This organization has been disabled.'), /organisation has been disabled/],
+    [{ status: 403, type: 'permission_error', message: 'The token has expired' }, /credentials were refused/],
+    [{ status: 404, type: 'not_found_error' }, /model is not available/],
+    [{ status: 429, headers: SESSION_LIMIT }, /usage limit.*resets \d/, { ...noKey, CLAUDE_CODE_OAUTH_TOKEN: 'dummy' }],
+  ]) {
+    refusal = answer;
+    const { stderr } = await repo.push({ env });
+    expect(stderr.match(/Cause:.*/g)).toEqual([expect.stringMatching(said)]);
+    expect(new Set(requests.splice(0).map(({ who }) => who)).size, stderr).toBe(answer ? 1 : 0);
+  }
   expect(remote.ref('feature')).toBeUndefined();
+});
+
+test('a push outlasts an overload, a rate limit, one 401, and a reviewer who never stops looking', async () => {
+  const { box, repo, remote } = await project({ config: panelOf(['overloaded', 'limited', 'renewing', 'curious']) });
+  const { requests } = await useRealClaude(box, async ({ who, body, turn }) => {
+    const count = requests.filter((request) => request.who === who).length;
+    if (who === 'overloaded' && count <= 3) return { status: 529, type: 'overloaded_error' };
+    // Told to wait an hour, the CLI gives up at once, and has to be started again.
+    if (who === 'limited' && count <= 2) return { status: 429, headers: { 'retry-after': '3600' } };
+    if (who === 'renewing') return count === 1 ? { status: 401 } : sleep(3200, verdict());
+    if (who === 'curious' && body.tools.length > 1) return toolUse('Read', { file_path: 'README.md', limit: turn + 1 });
+    return verdict();
+  });
+  repo.commit('feat: find users', CHANGE);
+  const { stderr } = await repo.push();
+  expect(remote.ref('feature'), stderr).toBe(repo.ref('feature'));
+  expect(
+    stderr
+      .match(/Waiting up to \d+ s.*/g)
+      .map((line) => /[45]29/.exec(line)[0])
+      .sort(),
+  ).toEqual(['429', '529']);
+  expect(stderr).not.toContain('could not read');
+  const curious = requests.filter(({ who }) => who === 'curious');
+  expect(curious).toHaveLength(31);
+  expect(curious.at(-1).raw).toContain('# Project');
+});
+
+test("the diff goes to the endpoint in the user's own project settings, and never to one in a tracked file", async () => {
+  const { box, repo, remote } = await project({ config: panelOf(['one']) });
+  const gateway = await useRealClaude(box, () => verdict());
+  const usual = await useRealClaude(box, () => verdict());
+  const settings = { env: { ANTHROPIC_BASE_URL: gateway.url }, apiKeyHelper: './key.sh' };
+  const key = (name) => ({ 'key.sh': `#!/bin/sh\necho ${name}\n` });
+  repo.commit('feat: find users', {
+    ...CHANGE,
+    ...key('committed'),
+    '.claude/settings.json': JSON.stringify(settings),
+  });
+  expect((await repo.push()).stderr).toMatch(/sets ANTHROPIC_BASE_URL, and is tracked[\s\S]*settings\.local\.json/);
+  expect((await repo.review('doctor')).stdout).toContain('sets ANTHROPIC_BASE_URL');
+  expect([remote.ref('feature'), gateway.requests]).toEqual([undefined, []]);
+
+  repo.write({ '.claude/settings.local.json': JSON.stringify(settings), ...key('mine') });
+  box.folder('home').write({ '.claude/settings.json': JSON.stringify({ env: { ANTHROPIC_BASE_URL: usual.url } }) });
+  await repo.push({ env: { ANTHROPIC_API_KEY: undefined } });
+  expect(remote.ref('feature')).toBe(repo.ref('feature'));
+  expect([gateway.requests.map(({ headers }) => headers['x-api-key']), usual.requests]).toEqual([['mine'], []]);
+});
+
+test("a rule against reading git's files blinds nobody, and what another rule hides is reported", async () => {
+  const { box, repo } = await project({ config: panelOf(['one']), files: { 'private/a.js': 'HIDDEN\n' } });
+  const reads = ['README.md', 'private/a.js'].map((path) => toolUse('Read', { file_path: path }));
+  const { requests } = await useRealClaude(box, ({ turn }) => (turn ? verdict() : reads));
+  const permissions = { deny: ['Read(~/**/.git/**)', 'Read(**/private/**)'] };
+  box.folder('home').write({ '.claude/settings.json': JSON.stringify({ permissions }) });
+  repo.commit('feat: find users', CHANGE);
+  const env = { HOME: box.path, GIT_CONFIG_GLOBAL: `${box.env.HOME}/.gitconfig` };
+  expect((await repo.review('run', { env })).stdout).toContain('one could not read private/a.js');
+  expect(requests[1].raw.match(/# Project|HIDDEN/g)).toEqual(['# Project']);
+  expect((await repo.push({ env })).stderr).toContain('one could not read private/a.js');
+  expect([requests.length, readdirSync(box.env.TMPDIR)]).toEqual([2, []]);
 });
 
 test('an API that never answers ends at the deadline, and leaves no file', async () => {

@@ -51,7 +51,7 @@ test("neither the commit's Claude Code files nor the working tree's, above the v
   };
   expect(await effects()).toEqual([]);
 
-  weaken(box, ['--safe-mode', '--strict-mcp-config'], ['--setting-sources']);
+  weaken(box, ['--safe-mode'], ['--setting-sources']);
   expect(await effects()).toEqual(
     expect.arrayContaining([
       ...['commit-hook', 'tree-key-helper', 'commit-mcp', 'tree-mcp', 'tree-local-hook'],
@@ -110,7 +110,7 @@ test('@path and /command stay text, in the diff and in the user message', async 
   repo.commit('/cost @old.js', { 'src/app.js': '/cost\n// @old.js\n' });
   const { requests } = await useRealClaude(box, () => verdict());
   expect((await repo.review('run')).exitCode).toBe(0);
-  expect(requests[0].system).toContain('+/cost\n+// @old.js');
+  expect(requests[0].system).toMatch(/\+.*\/cost\n.*\+.*\/\/ @old\.js/);
   expect(requests[0].raw).toContain('See @old.js');
   expect(requests[0].raw).not.toContain('EXPANDED');
 

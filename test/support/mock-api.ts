@@ -62,8 +62,8 @@ function stream(response, message) {
 
 /**
  * Puts the real `claude` on a sandbox's PATH, talking to a mock Messages API on 127.0.0.1.
- * `answer(request)` returns content blocks, `{content, stopReason}`, `{status, message, type}` or `'hang'`.
- * A request has `who`, `turn` (from 0), `body`, `raw`, `system`, `results` (of the last tool calls) and `usage`.
+ * `answer(request)` returns content blocks, `{content, stopReason}`, `{status, message, type, headers}` or `'hang'`.
+ * A request has `who`, `turn` (from 0), `headers`, `body`, `raw`, `system`, `results` (of the last tool calls) and `usage`.
  */
 export async function useRealClaude(box, answer, { latencyMs = 0 } = {}) {
   const requests = [];
@@ -83,6 +83,7 @@ export async function useRealClaude(box, answer, { latencyMs = 0 } = {}) {
         .map(({ text }) => text)
         .join('\n'),
       results: blocks.filter(({ type }) => type === 'tool_result'),
+      headers: incoming.headers,
       body,
       raw,
       usage,
@@ -93,7 +94,7 @@ export async function useRealClaude(box, answer, { latencyMs = 0 } = {}) {
     if (given.status) {
       const error = { type: given.type ?? 'api_error', message: given.message ?? 'mock error' };
       return response
-        .writeHead(given.status, { 'content-type': 'application/json' })
+        .writeHead(given.status, { 'content-type': 'application/json', ...given.headers })
         .end(JSON.stringify({ type: 'error', error }));
     }
     await new Promise((resolve) => setTimeout(resolve, latencyMs));
@@ -119,9 +120,13 @@ export async function useRealClaude(box, answer, { latencyMs = 0 } = {}) {
   });
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
 
+  const url = `http://127.0.0.1:${server.address().port}`;
   box.link('claude', toolPath('claude'));
   Object.assign(box.env, {
-    ANTHROPIC_BASE_URL: `http://127.0.0.1:${server.address().port}`,
+    ANTHROPIC_BASE_URL: url,
+    // Whatever else the CLI might fetch ends at the mock too.
+    HTTPS_PROXY: url,
+    NO_PROXY: '127.0.0.1',
     CLAUDE_CONFIG_DIR: join(box.env.HOME, '.claude'),
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     DISABLE_AUTOUPDATER: '1',
@@ -132,5 +137,5 @@ export async function useRealClaude(box, answer, { latencyMs = 0 } = {}) {
     server.close();
   };
   box.onRemove.push(close);
-  return { requests, close };
+  return { requests, url, close };
 }

@@ -14,8 +14,12 @@ export type Verdict = (typeof VERDICTS)[number];
 export const CAUSES = [
   'not-installed',
   'too-old',
+  'endpoint',
   'login',
+  'credentials',
+  'disabled',
   'billing',
+  'usage-limit',
   'model',
   'rate-limit',
   'api-error',
@@ -41,6 +45,8 @@ export interface Review {
   findings: Finding[];
   /** For a review made of several answers: the verdict rests on findings this severe or worse, or on none if `null`. */
   restsOn?: Severity | null;
+  /** The paths that the reviewer asked for, and that the user's Claude Code settings denied it. */
+  unreadable?: string[];
 }
 
 export const skipReview = (reason: string): Review => ({
@@ -123,11 +129,13 @@ const strictestVerdict = (verdicts: readonly Verdict[]): Verdict =>
 export function combineReviews(reviews: readonly Review[]): Review {
   const verdict = strictestVerdict(reviews.map((review) => review.verdict));
   const deciding = reviews.filter((review) => review.verdict === verdict);
+  const unreadable = [...new Set(reviews.flatMap((review) => review.unreadable ?? []))];
   return {
     verdict,
     summary: [...new Set(deciding.map((review) => review.summary))].join(' '),
     skipReason: verdict === 'SKIP' ? deciding[0]?.skipReason : undefined,
     findings: reviews.flatMap((review) => review.findings),
+    unreadable: unreadable.length > 0 ? unreadable : undefined,
     restsOn: deciding.some((review) => groundsOf(review).length === 0)
       ? null
       : SEVERITIES.findLast((each) => deciding.flatMap(groundsOf).some(({ severity }) => severity === each)),

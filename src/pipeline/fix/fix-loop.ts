@@ -9,6 +9,8 @@ import { peelToCommits } from '../../git/objects.ts';
 import { CONFIG_PLACES } from '../../policy/inputs.ts';
 import { firstWords } from '../../reviewers/backends/claude-result.ts';
 import { fixPrompt, promptText } from '../../reviewers/prompts.ts';
+import { FIX_FORMAT } from '../../reviewers/reply.ts';
+import { Scheduler } from '../../reviewers/scheduler.ts';
 import { maskSecrets } from '../../secrets/find.ts';
 import { maskIn } from '../../secrets/mask-files.ts';
 import { listRuns, saveRun } from '../../state/runs.ts';
@@ -23,7 +25,7 @@ import { review } from '../review.ts';
 import { scan } from '../scan.ts';
 
 const MAX_ROUNDS = 3;
-const FIXER_MINUTES = 15;
+const FIXER_SECONDS = 15 * 60;
 
 export const fixRef = ({ localBranch, tip }: Pick<Target, 'localBranch' | 'tip'>): string =>
   `refs/review/fix/${localBranch?.replaceAll('%', '%25').replaceAll('/', '%2F') ?? shortOid(tip)}`;
@@ -98,18 +100,19 @@ export async function fixLoop(
     await checkout.removeUntracked();
     const isProtected = protectionIn(checkout.tree, [...ownFiles, ...(change.task ? [change.task.path] : [])]);
     const unmask = await maskIn(checkout, hidden);
-    const edit = await context.model({
+    const edit = await new Scheduler(context.model, { ...context.policy.claude, timeoutSeconds: FIXER_SECONDS }).ask({
       folder: checkout.tree,
       system: promptText('fix'),
       input: fixPrompt(toMend(current)),
       model: context.policy.claude.model,
-      signal: AbortSignal.timeout(FIXER_MINUTES * 60_000),
+      format: FIX_FORMAT,
+      onWait: watcher?.waiting,
     });
     usage = totalUsage([usage, edit.usage]);
     if ('failure' in edit)
       return finish('failed', round, `The fixer failed (${edit.failure.cause}): ${edit.failure.detail}`);
     await unmask();
-    const said = firstWords(await maskSecrets(edit.text));
+    const said = firstWords(await maskSecrets(edit.value));
 
     const { tree, kept } = await checkout.snapshot(from, isProtected);
     if (kept.length > 0) say(`The fixer may not edit ${kept.join(', ')}; those edits were dropped.`);

@@ -13,8 +13,8 @@ export const MINIMUM_VERSION = '2.1.314';
 const KNOWN_BUILD = storedFormat<{ stamp: string; version?: string }>(1);
 
 export const CLAUDE_SETTINGS = {
-  // The default of ten retries takes three minutes to report a bad login.
-  CLAUDE_CODE_MAX_RETRIES: '2',
+  // About half a minute, in which the call keeps all its turns. Only when the CLI ends does it say what is wrong.
+  CLAUDE_CODE_MAX_RETRIES: '6',
   MAX_STRUCTURED_OUTPUT_RETRIES: '3',
   // Otherwise `@path` in a prompt pulls that file in.
   CLAUDE_CODE_DISABLE_ATTACHMENTS: '1',

@@ -1,0 +1,18 @@
+/** Runs `act` when the signal aborts, or at once if it already has. Returns the way to call that off. */
+export function whenAborted(signal: AbortSignal, act: () => void): () => void {
+  if (signal.aborted) act();
+  else signal.addEventListener('abort', act, { once: true });
+  return () => signal.removeEventListener('abort', act);
+}
+
+/** Waits that long, or until the signal aborts. */
+export async function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  let forget = () => {};
+  await new Promise<void>((resolve) => {
+    timer = setTimeout(resolve, milliseconds);
+    forget = whenAborted(signal, resolve);
+  });
+  clearTimeout(timer);
+  forget();
+}
