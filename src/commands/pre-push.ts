@@ -4,12 +4,11 @@ import { UserError } from '../core/user-error.ts';
 import { parseRefUpdate, type RefUpdate } from '../git/remote.ts';
 import { PROBE_ANSWER, PROBE_VARIABLE } from '../hooks/script.ts';
 import { openContext } from '../pipeline/context.ts';
-import { fromEnvironment } from '../pipeline/request.ts';
-import { newScheduler, review } from '../pipeline/review.ts';
+import { newScheduler } from '../pipeline/review.ts';
 import { carriesCode, pushTargets } from '../pipeline/targets/push-targets.ts';
 import { displayOn } from '../terminal/display.ts';
 import { outputTo } from '../terminal/output.ts';
-import { mayGo } from './blocked-push.ts';
+import { reviewRefs } from './review-refs.ts';
 
 export async function prePush(remote: string, url: string | undefined): Promise<number> {
   // Git's stdout may be read by a program, as with --porcelain.
@@ -27,15 +26,8 @@ export async function prePush(remote: string, url: string | undefined): Promise<
   const scheduler = newScheduler(context);
   const push = { remote, url: url ?? remote, updates: updates.filter(carriesCode) };
   const display = displayOn(output, context.policy.output ?? 'brief');
-  const targets = await pushTargets(context.repository.git, context.policy, push);
-  for (const target of targets) {
-    if (targets.length > 1) output.say({ text: target.label, paint: output.style.colors.bold });
-    const request = { ...fromEnvironment(process.env), target };
-    const run = await review(context, request, { scheduler, watcher: display.watcher() });
-    // Git sends all refs or none, so there is no use in paying for the others now.
-    if (!(await mayGo({ context, scheduler, output, display }, request, run))) return 1;
-  }
-  return 0;
+  const rounds = await pushTargets(context.repository.git, context.policy, push);
+  return (await reviewRefs({ context, scheduler, output, display }, rounds)) ? 0 : 1;
 }
 
 async function readUpdates(): Promise<RefUpdate[]> {

@@ -1,4 +1,6 @@
+import { proposedBranch } from '../core/proposals.ts';
 import { UserError } from '../core/user-error.ts';
+import { USUAL_DEFAULTS } from './branches.ts';
 import { peelToCommits } from './objects.ts';
 import type { Git } from './repository.ts';
 
@@ -27,16 +29,38 @@ export function parseRefUpdate(line: string): RefUpdate | undefined {
   return localRef && localOid && remoteRef && remoteOid ? { localRef, localOid, remoteRef, remoteOid } : undefined;
 }
 
-/** As of the last fetch or push. A URL in place of a remote's name has no such record. */
-export async function trackedState(git: Git, remote: string): Promise<RemoteState> {
-  const prefix = `refs/remotes/${remote}/`;
-  const state: RemoteState = { refs: new Map() };
-  for (const line of await git.lines(['for-each-ref', '--format=%(refname) %(objectname) %(symref)', prefix])) {
-    const [name = '', oid = '', target] = line.split(' ');
-    if (target) state.defaultBranch = target.slice(prefix.length);
-    else state.refs.set(`refs/heads/${name.slice(prefix.length)}`, oid);
+export const defaultTip = ({ defaultBranch, refs }: RemoteState): string | undefined =>
+  [defaultBranch ?? USUAL_DEFAULTS]
+    .flat()
+    .map((name) => refs.get(`refs/heads/${name}`))
+    .find(Boolean);
+
+/** What this clone remembers of its remotes, as of the last fetch or push. */
+export interface LastFetch {
+  /** A URL in place of a remote's name has no such record. */
+  stateOf(remote: string): RemoteState;
+  /** The remote that a local branch tracks. */
+  trackedBy(branch: string | undefined): string | undefined;
+}
+
+export async function lastFetch(git: Git): Promise<LastFetch> {
+  const format = '--format=%(refname) %(objectname) %(symref) %(upstream:remotename)';
+  const listing = (await git.lines(['for-each-ref', format, 'refs/heads/', 'refs/remotes/'])).map((line) =>
+    line.split(' '),
+  );
+  function stateOf(remote: string): RemoteState {
+    const prefix = `refs/remotes/${remote}/`;
+    const state: RemoteState = { refs: new Map() };
+    for (const [name = '', oid = '', target] of listing.filter(([name]) => name?.startsWith(prefix))) {
+      if (!target) state.refs.set(`refs/heads/${name.slice(prefix.length)}`, oid);
+      else if (name === `${prefix}HEAD`) state.defaultBranch = target.slice(prefix.length);
+    }
+    return state;
   }
-  return state;
+  return {
+    stateOf,
+    trackedBy: (branch) => (branch && listing.find(([name]) => name === `refs/heads/${branch}`)?.[3]) || undefined,
+  };
 }
 
 export const withoutLogin = (url: string): string => url.replace(/\/\/[^/]*@/, '//');
@@ -47,11 +71,19 @@ const placeOf = (url: string) =>
     .replace(/^(?:[^/@]+@)?([^/:]+):(?!\/\/)\/?/, '$1/')
     .replace(/^[a-z+]+:\/\/|(\.git)?\/*$/g, '');
 
+export const isSamePlace = (a: string | undefined, b: string | undefined): boolean =>
+  a !== undefined && b !== undefined && placeOf(a) === placeOf(b);
+
+/** By the name of the remote. */
+export async function fetchUrls(git: Git): Promise<Map<string, string>> {
+  const remotes = [...(await git.text(['remote', '-v'])).matchAll(/^(.+)\t(.+) \(fetch\)/gm)];
+  return new Map(remotes.map(([, name = '', url = '']) => [name, url]));
+}
+
 /** Tracking refs describe a remote's fetch URL, so they count only for a push that goes to that place. */
 async function lastFetchFrom(git: Git, url: string): Promise<RemoteState> {
-  const remotes = [...(await git.text(['remote', '-v'])).matchAll(/^(.+)\t(.+) \(fetch\)/gm)];
-  const name = remotes.find(([, , fetchUrl = '']) => placeOf(fetchUrl) === placeOf(url))?.[1];
-  return name ? trackedState(git, name) : { refs: new Map() };
+  const name = [...(await fetchUrls(git))].find(([, fetchUrl]) => isSamePlace(fetchUrl, url))?.[0];
+  return name ? (await lastFetch(git)).stateOf(name) : { refs: new Map() };
 }
 
 /** Asks the remote itself. `failed` says that it did not answer, and the last fetch had to do. */
@@ -91,19 +123,31 @@ export async function currentBranch(git: Git): Promise<string | undefined> {
   return (await git.ask(['symbolic-ref', '-q', 'HEAD']))?.replace(/^refs\/heads\//, '');
 }
 
-/** Where `git push` would send this branch. */
+/** Where `git push` would send this branch: to a branch, or to a full ref that proposes a change. */
 export async function pushDestination(
   git: Git,
   branch: string | undefined,
-): Promise<{ remote?: string; branch?: string }> {
+): Promise<{ remote?: string; destination?: string }> {
   const format = '--format=%(refname) %(push:remotename) %(push)';
   const listing = branch ? await git.lines(['for-each-ref', format, `refs/heads/${branch}`]) : [];
   const [, configured, tracking = ''] =
     listing.map((line) => line.split(' ')).find(([name]) => name === `refs/heads/${branch}`) ?? [];
-  if (configured && configured !== '.') {
-    const prefix = `refs/remotes/${configured}/`;
-    return { remote: configured, branch: tracking.startsWith(prefix) ? tracking.slice(prefix.length) : branch };
-  }
-  const remotes = await git.lines(['remote']);
-  return { remote: remotes.includes('origin') ? 'origin' : remotes[0], branch };
+  const remotes = configured && configured !== '.' ? [configured] : await git.lines(['remote']);
+  const remote = remotes.includes('origin') ? 'origin' : remotes[0];
+  const prefix = `refs/remotes/${remote}/`;
+  if (tracking.startsWith(prefix)) return { remote, destination: tracking.slice(prefix.length) };
+  return { remote, destination: (remote && (await configuredProposal(git, remote, branch))) || branch };
+}
+
+/** Gerrit's users set `remote.origin.push` to `HEAD:refs/for/main` or to `refs/heads/*:refs/for/*`. */
+async function configuredProposal(git: Git, remote: string, branch = 'HEAD'): Promise<string | undefined> {
+  const refspecs = await git.lines(['config', '--get-all', `remote.${remote}.push`], { allow: [1] });
+  return refspecs
+    .map((refspec) =>
+      refspec
+        .replace(/^\+/, '')
+        .replaceAll('*', () => branch)
+        .split(':'),
+    )
+    .find(([from = '', to = '']) => ['HEAD', branch, `refs/heads/${branch}`].includes(from) && proposedBranch(to))?.[1];
 }

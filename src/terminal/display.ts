@@ -8,11 +8,11 @@ import { briefProgress, progress } from './progress.ts';
 
 /** How a review is shown: while it runs, and when it is over. */
 export interface Display {
-  watcher(): Watcher;
+  watcher(on?: Output): Watcher;
   report(run: Run, options: { withNextSteps: boolean }): string[];
 }
 
 export function displayOn(output: Output, level: OutputLevel): Display {
   const [watch, text] = level === 'brief' ? [briefProgress, briefText] : [progress, runText];
-  return { watcher: () => watch(output), report: (run, options) => text(run, output.style, options) };
+  return { watcher: (on = output) => watch(on), report: (run, options) => text(run, output.style, options) };
 }

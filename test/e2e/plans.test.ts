@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { parsePlan } from '../../src/policy/plan-text.ts';
 import { project } from '../support/index.ts';
+import { unreviewedPush } from '../support/pushes.ts';
 
 const SOURCE = { 'src/app.js': 'export const answer = 42;\n' };
 const PLAN =
@@ -133,4 +134,42 @@ test('a branch keeps the plan of its name when it goes to main, so that costs no
   box.claude({});
   await repo.push();
   expect([remote.ref('main'), box.called()]).toEqual([tip, []]);
+});
+
+test("the cat plugin's tree gives the branch's task and that task's own version", async () => {
+  const inTree = (folder) => `.claude/cat/issues/v2/${folder}/PLAN.md`;
+  const folders = ['v2.0', 'v2.0/login', 'v2.0/export', 'v2.3', 'v2.3/login'];
+  const { repo } = await scene({ files: Object.fromEntries(folders.map((folder) => [inTree(folder), folder])) });
+  repo.git('branch', '--move', '2.0-login');
+  repo.commit('feat: add', SOURCE);
+  expect((await repo.json('explain')).plans).toEqual({
+    task: inTree('v2.0/login'),
+    version: inTree('v2.0'),
+    task_may_be_stale: false,
+  });
+});
+
+test('a plan that a branch only inherits from develop may be stale, until the branch edits it', async () => {
+  const { box, repo } = await project();
+  repo.git('checkout', '--quiet', '-b', 'develop');
+  repo.commit('docs: plan', { 'PLAN.md': '## Type\ndocumentation\n## Goal\nThe old manual\n' });
+  repo.git('checkout', '--quiet', '-B', 'feature');
+  repo.commit('feat: add', SOURCE);
+  const isStale = async () => (await repo.json('explain')).plans.task_may_be_stale;
+  expect(await isStale()).toBe(true);
+
+  unreviewedPush(repo, 'develop');
+  await repo.push();
+  expect(box.called()).toContain('security');
+  expect(box.calls('requirements')[0].system).not.toContain('The old manual');
+
+  repo.commit('feat: plan', { 'PLAN.md': 'The new goal\n' });
+  unreviewedPush(repo, 'feature');
+  repo.commit('feat: go on', { 'src/more.js': 'more();\n' });
+  expect(await isStale()).toBe(false);
+
+  unreviewedPush(repo, 'feature');
+  repo.git('checkout', '--quiet', '-b', 'stacked');
+  repo.commit('feat: other work', { 'src/other.js': 'other();\n' });
+  expect(await isStale()).toBe(true);
 });

@@ -39,7 +39,7 @@ describe('whatever is pushed is what is reviewed', () => {
     repo.commit(...change('bad.js'));
     box.claude({ '*': [{ ifSees: 'bad.js', ...reject() }] });
     await repo.push('origin', 'feature', 'second');
-    expect(box.calls().map(filesIn)).toEqual([['a.js'], ['bad.js']]);
+    expect(box.calls().map(filesIn).sort()).toEqual([['a.js'], ['bad.js']]);
     expect([remote.ref('feature'), remote.ref('second')]).toEqual([undefined, undefined]);
   });
 
@@ -60,7 +60,7 @@ describe('whatever is pushed is what is reviewed', () => {
     repo.commit('feat: a', { 'lib/a.js': 'a\n' });
     repo.git('tag', 'blob', 'HEAD:lib/a.js');
     repo.git('tag', '-a', '-m', 'tree', 'tree', 'HEAD:lib');
-    expect((await pushed(repo, 'origin', 'blob', 'tree')).shown).toEqual([['tags-blob'], ['a.js']]);
+    expect((await pushed(repo, 'origin', 'blob', 'tree')).shown.sort()).toEqual([['a.js'], ['tags-blob']]);
     expect((await pushed(repo, 'origin', 'HEAD:refs/notes/x')).shown).toEqual([['lib/a.js']]);
   });
 

@@ -1,5 +1,6 @@
 import micromatch from 'micromatch';
 import { memoize } from '../memoize.ts';
+import { proposedBranch } from '../proposals.ts';
 import { identifierWords, phraseFinder } from '../text/words.ts';
 
 /** Returns the pattern that matched, which is the evidence. */
@@ -44,11 +45,11 @@ export function folderMatcher(folder: string | undefined, patterns: readonly str
   return (path) => (isInFolder(folder, path) ? match(path) : undefined);
 }
 
-/** Branch names match whole: `main` is not `team/main`. */
+/** Branch names match whole: `main` is not `team/main`. A change proposed for a branch goes by both names. */
 export function branchMatcher(patterns: readonly string[]): Matcher {
   return listMatcher(patterns, (pattern) => {
     const test = globTest(pattern, (glob) => [glob === '*' ? '**' : glob.replace(/\/$/, '/**')]);
-    return (branch) => (test(branch) ? pattern : undefined);
+    return (name) => (test(name) || test(proposedBranch(name) ?? name) ? pattern : undefined);
   });
 }
 

@@ -1,18 +1,19 @@
 import { lstatSync, readFileSync } from 'node:fs';
-import { join, posix, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Commit } from '../../core/diff/change.ts';
+import { sortPlans, versionPlanFor } from '../../core/plan-names.ts';
 import type { Target } from '../../core/run.ts';
 import type { Explanation } from '../../core/selection/explanation.ts';
 import type { Plan } from '../../core/selection/facts.ts';
 import { type Matcher, pathMatcher } from '../../core/selection/globs.ts';
 import { withoutConcerns } from '../../core/text/concerns-section.ts';
 import { UserError } from '../../core/user-error.ts';
-import { branchesAmong, changedSinceTrunk } from '../../git/branches.ts';
 import { readFiles } from '../../git/objects.ts';
 import type { Repository } from '../../git/repository.ts';
 import { decodeDocument } from '../../system/encoding.ts';
 import { isInside, readIfPresent, relativePath } from '../../system/files.ts';
 import type { Context } from '../context.ts';
+import { findTaskPlan } from './task-plan.ts';
 
 const MAX_PLAN_BYTES = 256 * 1024;
 
@@ -31,7 +32,7 @@ export async function listPlans(
 ): Promise<Candidates> {
   const { git, root, emptyTree } = repository;
   // Git narrows the search, and knows no braces; the policy's own matcher decides.
-  const globs = [...policy.plans.task, ...policy.plans.version].map(
+  const globs = [...new Set([...policy.plans.task, ...policy.plans.version])].map(
     (glob) => `:(glob,icase,top)${glob.replace(/^\.?\//, '').replace(/[^/]*\{.*/, '**')}`,
   );
   const list = async (args: string[]) =>
@@ -79,39 +80,18 @@ export async function choosePlans(
     return toPlan(path, committed ?? readFileSync(join(repository.root ?? '', path)), mayBeStale);
   }
 
-  async function task(): Promise<Plan | undefined> {
-    if (target.plan) return explicitPlan(target.plan, repository);
-    const tasks = matching(policy.plans.task);
-    const namedLike = (branch: string | undefined) => {
-      const names = branch
-        ? [branch.replaceAll('/', '-'), posix.basename(branch)].map((name) => name.toLowerCase())
-        : [];
-      return names.flatMap((name) =>
-        tasks.filter((path) => posix.basename(posix.dirname(path)).toLowerCase() === name),
-      );
-    };
-    const sole = (paths: readonly string[]) => {
-      const plans = tasks.filter((path) => paths.includes(path));
-      return plans.length === 1 ? plans[0] : undefined;
-    };
-    if (tasks.length === 0) return undefined;
-    const current =
-      [target.localBranch, target.destination].flatMap(namedLike)[0] ??
-      sole(changed) ??
-      // The plan stays the branch's on its later pushes, and when it is merged into another.
-      sole((await branchesAmong(repository.git, commits)).flatMap(namedLike)) ??
-      (target.tip ? sole(await changedSinceTrunk(repository.git, target.tip)) : undefined);
-    if (current) return load(current);
-    return tasks[0] && tasks.length === 1 ? load(tasks[0], true) : undefined;
-  }
-
-  const highest = matching(policy.plans.version).sort((a, b) => (versionKey(a) < versionKey(b) ? 1 : -1))[0];
-  const [taskPlan, version] = await Promise.all([task(), highest ? load(highest) : undefined]);
-  return { task: taskPlan, version };
+  const { tasks, versions } = sortPlans(matching(policy.plans.task), matching(policy.plans.version));
+  const found = target.plan ? undefined : await findTaskPlan(repository.git, tasks, target, changed, commits);
+  const task = target.plan
+    ? await explicitPlan(target.plan, repository)
+    : found && (await load(found.path, found.mayBeStale));
+  const version = versionPlanFor(
+    task?.mayBeStale ? undefined : task?.path,
+    [target.localBranch, target.destination],
+    versions,
+  );
+  return { task, version: version ? await load(version) : undefined };
 }
-
-/** Sorts v1.10 after v1.9, and v1.1 after v1. */
-const versionKey = (path: string) => (path.match(/\d+/g) ?? []).map((digits) => digits.padStart(12, '0')).join('');
 
 function explicitPlan(given: string, { root, cwd }: Repository): Promise<Plan> {
   const path = resolve(cwd, given);

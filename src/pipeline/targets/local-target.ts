@@ -3,11 +3,20 @@ import type { Target } from '../../core/run.ts';
 import { UserError } from '../../core/user-error.ts';
 import { USUAL_DEFAULTS } from '../../git/branches.ts';
 import { DEEPEN, headCommit, isShallow, peelToCommits, resolveCommit } from '../../git/objects.ts';
-import { currentBranch, pushDestination, type RemoteState, trackedState, withoutLogin } from '../../git/remote.ts';
+import {
+  currentBranch,
+  defaultTip,
+  lastFetch,
+  pushDestination,
+  type RemoteState,
+  withoutLogin,
+} from '../../git/remote.ts';
 import type { Git } from '../../git/repository.ts';
+import { upstreamTips } from '../../git/upstream.ts';
 import type { Context } from '../context.ts';
 import { ciBranches, ciRange } from './ci-range.ts';
-import { defaultTip, knownCommits, refspec } from './push-targets.ts';
+import { knownCommits, refOf, trunkOf } from './known-commits.ts';
+import { refspec } from './push-targets.ts';
 
 /** What `run` and `explain` look at: the given range, else the CI job's, else what `git push` would send now. */
 export async function localTarget(context: Context, range?: string): Promise<Target> {
@@ -61,14 +70,18 @@ async function requireSharedHistory(git: Git, tip: string, known: string[], rang
 
 /** Goes by the last fetch and asks no remote, so it is instant and works without a network. */
 export async function pendingPush({ repository: { git }, policy }: Context): Promise<Target> {
-  const [tip, localBranch] = await Promise.all([headCommit(git), currentBranch(git)]);
-  const { remote, branch: destination } = await pushDestination(git, localBranch);
-  const state = remote ? await trackedState(git, remote) : await localTrunk(git, localBranch);
-  const known = knownCommits(policy, state, destination ? `refs/heads/${destination}` : 'HEAD');
-  const label = `${localBranch ?? 'HEAD'}${remote && destination ? ` → ${withoutLogin(remote)}/${destination}` : ''}`;
+  const [tip, localBranch, fetched] = await Promise.all([headCommit(git), currentBranch(git), lastFetch(git)]);
+  const { remote, destination } = await pushDestination(git, localBranch);
+  const state = remote ? fetched.stateOf(remote) : await localTrunk(git, localBranch);
+  const upstream = remote
+    ? await upstreamTips(git, fetched, { remote, defaultBranch: state.defaultBranch }, localBranch)
+    : [];
+  const known = knownCommits(policy, state, destination ? refOf(destination) : 'HEAD', { upstream });
+  const label = `${localBranch ?? 'HEAD'}${remote && destination ? ` → ${withoutLogin(remote)}/${destination.replace(/^refs\//, '')}` : ''}`;
   const pushedAs =
     remote && localBranch && destination ? [withoutLogin(remote), refspec(localBranch, destination)] : undefined;
-  return { tip, known, trunk: defaultTip(state), label, destination, localBranch, pushedAs };
+  const trunk = await trunkOf(git, defaultTip(state), upstream);
+  return { tip, known, trunk, label, destination, localBranch, pushedAs };
 }
 
 /** With no remote at all, a branch is measured against the local main or master. */

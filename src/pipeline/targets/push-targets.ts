@@ -1,55 +1,29 @@
+import { once } from '../../core/memoize.ts';
 import type { Policy } from '../../core/policy.ts';
+import { proposedBranch, withoutTopic } from '../../core/proposals.ts';
+import { inRounds } from '../../core/rounds.ts';
 import type { Target } from '../../core/run.ts';
 import { isGuarded, verifyFor } from '../../core/selection/verify.ts';
-import { USUAL_DEFAULTS } from '../../git/branches.ts';
+import { readParents } from '../../git/branches.ts';
 import { peelToCommits } from '../../git/objects.ts';
 import { isPlainNewWork, wrapInCommit } from '../../git/range.ts';
 import {
   currentBranch,
   currentState,
+  defaultTip,
   isZero,
+  type LastFetch,
+  lastFetch,
   type RefUpdate,
   type RemoteState,
-  trackedState,
   withoutLogin,
 } from '../../git/remote.ts';
 import type { Git } from '../../git/repository.ts';
-
-const HEADS = 'refs/heads/';
-
-const branchOf = (ref: string) => (ref.startsWith(HEADS) ? ref.slice(HEADS.length) : undefined);
-const isDefault = (branch: string, { defaultBranch }: RemoteState) =>
-  defaultBranch ? branch === defaultBranch : USUAL_DEFAULTS.includes(branch);
-
-export const defaultTip = ({ defaultBranch, refs }: RemoteState): string | undefined =>
-  [defaultBranch ?? USUAL_DEFAULTS]
-    .flat()
-    .map((name) => refs.get(HEADS + name))
-    .find(Boolean);
-
-/**
- * The commits that a push to `ref` does not have to review, given what the remote has, where `ref` stands on it,
- * and the tips that are reviewed earlier in the same push.
- */
-export function knownCommits(
-  policy: Policy,
-  remote: RemoteState,
-  ref: string,
-  old = remote.refs.get(ref),
-  alongside: readonly string[] = [],
-): string[] {
-  const branch = branchOf(ref);
-  const trunk = defaultTip(remote);
-  if (branch && isDefault(branch, remote)) return old ? [old] : [];
-  if (verifyFor(policy, branch ?? ref) === 'all') return trunk ? [trunk] : [];
-  if (isGuarded(policy, branch ?? ref)) return [old ?? trunk ?? []].flat();
-  // A branch that is never reviewed vouches for nothing, unless it is the one that all work starts from.
-  const reviewed = [...remote.refs].filter(([name]) => verifyFor(policy, branchOf(name) ?? name) !== 'none');
-  return [...new Set([old ?? [], trunk ?? [], reviewed.map(([, commit]) => commit), alongside].flat())];
-}
+import { upstreamTips } from '../../git/upstream.ts';
+import { branchOf, destinationOf, isDefault, knownCommits, refOf, reviewedTips, trunkOf } from './known-commits.ts';
 
 export const refspec = (from: string, destination: string): string =>
-  from === destination ? from : `${from}:${destination.startsWith('refs/') ? '' : HEADS}${destination}`;
+  from === destination ? from : `${from}:${refOf(destination)}`;
 
 export interface Push {
   remote: string;
@@ -57,54 +31,117 @@ export interface Push {
   updates: RefUpdate[];
 }
 
+/** One line of git's stdin, with its commits. */
+interface Ref extends RefUpdate {
+  tip: string;
+  old?: string;
+  localBranch?: string;
+}
+
+/** The remote as last fetched, and a way to ask it. */
+interface Remote {
+  remote: string;
+  url: string;
+  fetched: LastFetch;
+  tracked: RemoteState;
+  ask(): ReturnType<typeof currentState>;
+}
+
 export const carriesCode = ({ localRef, localOid, remoteRef }: RefUpdate): boolean =>
   !isZero(localOid) && ![localRef, remoteRef].every((ref) => ref.startsWith('refs/notes/'));
 
-/** What each line of git's stdin needs reviewed. The remote is asked only where those lines leave it open. */
-export async function pushTargets(git: Git, policy: Policy, { remote, url, updates }: Push): Promise<Target[]> {
+const shortName = (ref: string) => destinationOf(ref).replace(/^refs\//, '');
+
+/** What each line of git's stdin needs reviewed, in rounds. A round relies on those before it having passed. */
+export async function pushTargets(git: Git, policy: Policy, { remote, url, updates }: Push): Promise<Target[][]> {
+  const [refs, fetched] = await Promise.all([readRefs(git, updates), lastFetch(git)]);
+  const tracked = fetched.stateOf(remote);
+  const ask = once(async () => {
+    const state = await currentState(git, url);
+    // Git says that the ref is new, so a record of it is from before it was deleted.
+    for (const { remoteRef, remoteOid } of updates) if (isZero(remoteOid)) state.refs.delete(remoteRef);
+    return { ...state, defaultBranch: state.defaultBranch ?? tracked.defaultBranch };
+  });
+  const to = { remote, url, fetched, tracked, ask };
+
+  const rounds: Target[][] = [];
+  for (const round of refs.length > 1 ? await sortRefs(git, policy, to, refs) : [refs]) {
+    const reviewed = rounds.flat().filter(({ destination }) => verifyFor(policy, destination) !== 'none');
+    const alongside = reviewed.map(({ tip }) => tip);
+    const targets: Target[] = [];
+    for (const ref of round) targets.push(await targetOf(git, policy, to, ref, alongside));
+    rounds.push(targets);
+  }
+  return rounds;
+}
+
+async function readRefs(git: Git, updates: RefUpdate[]): Promise<Ref[]> {
   const oids = updates.flatMap(({ localOid, remoteOid }) => [localOid, remoteOid]);
-  const [peeled, tracked, head] = await Promise.all([
+  const [peeled, head] = await Promise.all([
     peelToCommits(git, oids),
-    trackedState(git, remote),
     updates.some(({ localRef }) => localRef === 'HEAD') ? currentBranch(git) : undefined,
   ]);
-  const commitAt = new Map(oids.map((oid, index) => [oid, peeled[index]]));
-  // The default branch goes first and tags last, so that what rests on an earlier ref does not review it again.
-  const rank = ({ remoteRef }: RefUpdate, branch = branchOf(remoteRef)) =>
-    branch ? Number(!isDefault(branch, tracked)) : 2;
+  return Promise.all(
+    updates.map(async (update, index) => ({
+      ...update,
+      tip: peeled[index * 2] ?? (await wrapInCommit(git, update.localOid, shortName(update.remoteRef))),
+      old: peeled[index * 2 + 1],
+      localBranch: update.localRef === 'HEAD' ? head : branchOf(update.localRef),
+    })),
+  );
+}
 
-  let asked: ReturnType<typeof currentState> | undefined;
-  const targets: Target[] = [];
-  const alongside: string[] = [];
-  for (const { localRef, localOid, remoteRef, remoteOid } of updates.toSorted((a, b) => rank(a) - rank(b))) {
-    const branch = branchOf(remoteRef);
-    const destination = branch ?? remoteRef;
-    const name = destination.replace(/^refs\//, '');
-    const tip = commitAt.get(localOid) ?? (await wrapInCommit(git, localOid, name));
-    const old = commitAt.get(remoteOid);
-    const localBranch = localRef === 'HEAD' ? head : branchOf(localRef);
-    const label = `${localBranch ?? localRef.replace(/^refs\//, '')} → ${withoutLogin(remote)}/${name}`;
-    const pushedAs = [withoutLogin(remote), refspec(localBranch ?? localRef, destination)];
-    const target = { tip, label, destination, localBranch, pushedAs };
+/** The default branch goes first and tags last, so that what rests on an earlier ref does not review it again. */
+async function sortRefs(git: Git, policy: Policy, to: Remote, refs: Ref[]): Promise<Ref[][]> {
+  const state = refs.every(({ old }) => old) ? to.tracked : await to.ask();
+  const upstream = await upstreamTips(git, to.fetched, { ...to, defaultBranch: state.defaultBranch });
+  const olds = new Map(refs.flatMap(({ remoteRef, old }) => (old ? [[remoteRef, old]] : [])));
+  const known = [
+    reviewedTips(policy, { refs: new Map([...state.refs, ...olds]) }),
+    defaultTip(state) ?? [],
+    upstream,
+  ].flat();
+  const tips = refs.map(({ tip }) => tip);
+  const rankOf = (branch?: string) => (branch ? Number(!isDefault(branch, state)) : 2);
+  const ranked = refs.map((ref) => ({
+    ...ref,
+    rank: rankOf(branchOf(ref.remoteRef) ?? proposedBranch(ref.remoteRef)),
+  }));
+  return inRounds(ranked, await readParents(git, tips, known));
+}
 
-    const verify = verifyFor(policy, destination);
-    const settledByStdin =
-      old &&
-      branch &&
-      (isDefault(branch, tracked) ||
-        (verify !== 'all' && (isGuarded(policy, branch) || (await isPlainNewWork(git, tip, old)))));
-    if (settledByStdin)
-      targets.push({ ...target, known: [old], trunk: isDefault(branch, tracked) ? old : defaultTip(tracked) });
-    else {
-      asked ??= currentState(git, url);
-      const { refs, defaultBranch = tracked.defaultBranch, failed } = await asked;
-      // Git says that the ref is new, so a record of it is from before it was deleted.
-      if (isZero(remoteOid)) refs.delete(remoteRef);
-      const notices = failed ? ['The remote did not say what it has, so the range rests on the last fetch.'] : [];
-      const known = knownCommits(policy, { refs, defaultBranch }, remoteRef, old, alongside);
-      targets.push({ ...target, known, trunk: defaultTip({ refs, defaultBranch }), notices });
-    }
-    if (verify !== 'none') alongside.push(tip);
-  }
-  return targets;
+async function targetOf(git: Git, policy: Policy, to: Remote, ref: Ref, alongside: string[]): Promise<Target> {
+  const { tip, old, localRef, localBranch } = ref;
+  const asked = (await isSettledByStdin(git, policy, to.tracked, ref)) ? undefined : await to.ask();
+  const { defaultBranch, refs } = asked ?? to.tracked;
+  const branches = [...refs.keys()].flatMap((name) => branchOf(name) ?? []);
+  const remoteRef = withoutTopic(ref.remoteRef, branches);
+  const upstream = await upstreamTips(git, to.fetched, { ...to, defaultBranch }, localBranch);
+  // Tracking refs may be out of date, so they vouch for nothing here.
+  const known = knownCommits(policy, asked ?? { defaultBranch, refs: new Map() }, remoteRef, {
+    old,
+    upstream,
+    alongside,
+  });
+  const isToDefault = !asked && isDefault(branchOf(remoteRef), to.tracked);
+  const remote = withoutLogin(to.remote);
+  return {
+    tip,
+    known,
+    trunk: await trunkOf(git, isToDefault ? old : defaultTip({ defaultBranch, refs }), upstream),
+    label: `${localBranch ?? localRef.replace(/^refs\//, '')} → ${remote}/${shortName(ref.remoteRef)}`,
+    destination: destinationOf(remoteRef),
+    localBranch,
+    pushedAs: [remote, refspec(localBranch ?? localRef, destinationOf(ref.remoteRef))],
+    notices: asked?.failed ? ['The remote did not say what it has, so the range rests on the last fetch.'] : [],
+  };
+}
+
+/** Whether git's own line says enough, so that the remote need not be asked. */
+async function isSettledByStdin(git: Git, policy: Policy, tracked: RemoteState, ref: Ref): Promise<boolean> {
+  const branch = branchOf(ref.remoteRef);
+  if (!ref.old || !branch) return false;
+  if (isDefault(branch, tracked)) return true;
+  if (verifyFor(policy, branch) === 'all') return false;
+  return isGuarded(policy, branch) || isPlainNewWork(git, ref.tip, ref.old);
 }
