@@ -1,3 +1,4 @@
+import { DEFAULT_PLANS } from '../core/plan-names.ts';
 import { mentionedReviewers, type Policy, type Rule, type Settings } from '../core/policy.ts';
 import { literalGlob, pathSetName } from '../core/selection/globs.ts';
 import type { Problem } from '../core/user-error.ts';
@@ -17,11 +18,7 @@ const DEFAULTS: Settings = {
   // An idle SSH connection dies after about six minutes, and the push with it.
   claude: { model: 'sonnet', effort: 'medium', timeoutSeconds: 270, concurrency: 12 },
   limits: { maxLines: 50_000, partBytes: 300_000 },
-  plans: {
-    task: ['PLAN.md', '.claude/cat/tasks/*/PLAN.md'],
-    version: ['.claude/cat/versions/*/PLAN.md'],
-    recordConcerns: false,
-  },
+  plans: { ...DEFAULT_PLANS, recordConcerns: false },
   types: { docs: 'documentation', fix: 'bugfix', perf: 'performance', refactor: 'refactor' },
 };
 
