@@ -101,6 +101,7 @@ paths:
     - "(?i){privacy{-,_,}policy,terms{-,_,}of{-,_,}{service,use}}*"
   instructions:
     - "(?i){CLAUDE,CLAUDE.local,AGENTS,GEMINI,SKILL,copilot-instructions}.md"
+    - REVIEW.md
     - "*.{prompt,instructions}.md"
     - "**/.claude/{agents,commands,rules,skills,hooks,output-styles}/"
     - "**/.claude/settings*.json"

@@ -7,6 +7,8 @@ export interface FolderPolicy {
   folder: string;
   rules: Rule[];
   reviewers: Reviewer[];
+  /** Each is one path from the root, with a leading `/`. */
+  conventions: string[];
   /** Its config, prompts and scripts, from the root of the repository. */
   ownFiles: string[];
   notices: string[];
@@ -32,6 +34,7 @@ export function withFolders(policy: Policy, folders: readonly FolderPolicy[], ow
   return {
     ...policy,
     paths: { ...policy.paths, 'policy-files': [...(policy.paths['policy-files'] ?? []), ...ownFiles] },
+    conventions: [...policy.conventions, ...added.flatMap(({ conventions }) => conventions)],
     reviewers: [...policy.reviewers, ...added.flatMap(({ reviewers }) => reviewers)],
     rules: [...policy.rules, ...added.flatMap(({ rules }) => rules)],
   };

@@ -105,7 +105,10 @@ export interface Settings {
   /** By destination branch; the last glob that matches wins. */
   verify: Record<string, Verify>;
   trust: Trust;
-  confirm: boolean;
+  /** `unsure`: only for what no reviewer traced. */
+  confirm: boolean | 'unsure';
+  /** File names, looked for in each folder above a changed file. One with a leading `/` is a path from the root. */
+  conventions: string[];
   /** Where it is not set, the hook is brief and `review run` is full. */
   output?: OutputLevel;
   claude: { model: string; effort: string; timeoutSeconds: number; concurrency: number; budgetUsd?: number };

@@ -1,4 +1,3 @@
-import { counts } from '../core/findings/finding.ts';
 import {
   combineReviews,
   type Failure,
@@ -46,18 +45,24 @@ interface Result {
   usage: Usage;
 }
 
+/** The part of a plan that asking needs. Work that is only planned has no change. */
+interface Agenda extends Pick<Planned, 'assignments'>, Partial<Pick<Planned, 'change'>> {
+  selected: Pick<Planned['selected'], 'explanation' | 'skipped'>;
+  secrets: Pick<Secrets, 'added' | 'hidden'>;
+}
+
 /** Carries out the assignments, all at once. */
 export async function ask(
   context: Context,
   request: Request,
-  planned: Planned,
+  planned: Agenda,
   scheduler: Scheduler,
   watcher?: Watcher,
 ): Promise<Answers> {
   const { assignments, change, selected, secrets } = planned;
   const isWithheld = assignments.length > 0 && assignments.every(({ kind }) => kind === 'withheld');
   const progress = selected.skipped || isWithheld ? undefined : watcher;
-  const run = { target: request.target, commits: change.range.commits.length, selection: selected.explanation };
+  const run = { target: request.target, commits: change?.range.commits.length ?? 0, selection: selected.explanation };
   progress?.started(
     run,
     assignments.map(({ reviewer }) => reviewer),
@@ -87,7 +92,7 @@ export async function ask(
 }
 
 /** The scan speaks as one more reviewer, and only if it found something. */
-function scanOutcome({ added }: Secrets): Outcome[] {
+function scanOutcome({ added }: Agenda['secrets']): Outcome[] {
   const review: Review = {
     verdict: 'REJECT',
     summary: 'The local scan found secrets.',
@@ -116,8 +121,8 @@ async function carryOut(context: Context, request: Request, panel: Panel, assign
   const result = reviewed(assignment, combineReviews(replies), source, named);
   if (assignment.kind === 'calls' && assignment.keepAs) {
     const { review } = result.outcome;
-    const kept = { ...review, findings: review.findings.filter(counts), resolved: [], isStep };
-    saveReply(context.repository.store, assignment.keepAs.key, assignment.keepAs.files, kept);
+    const kept = { ...review, findings: review.findings.filter(({ earlier }) => !earlier), resolved: [], isStep };
+    saveReply(context.repository.store, assignment.keepAs, kept);
   }
   return { ...result, usage };
 }
@@ -143,7 +148,7 @@ function missing({ reviewer, open }: Assignment, failure: Failure, replies: Repl
 
 async function fetchReply({ repository: { store } }: Context, request: Request, panel: Panel, call: PlannedCall) {
   const cached = () => {
-    const value = request.fresh ? undefined : cachedReply(store, call.key, call.files);
+    const value = request.fresh ? undefined : cachedReply(store, call);
     return value && !value.isStep ? { value, usage: NO_USAGE, isCached: true } : undefined;
   };
   const known = cached();
@@ -154,7 +159,7 @@ async function fetchReply({ repository: { store } }: Context, request: Request, 
   try {
     // Another process may have fetched it while this one waited.
     const answer = cached() ?? (await panel.askModel({ ...call, system: call.system(), format: REVIEW_FORMAT }));
-    if ('value' in answer && !('isCached' in answer)) saveReply(store, call.key, call.files, answer.value);
+    if ('value' in answer && !('isCached' in answer)) saveReply(store, call, answer.value);
     return answer;
   } finally {
     release?.();

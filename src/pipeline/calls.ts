@@ -1,25 +1,24 @@
 import { type ChangedFile, pathsOf } from '../core/diff/change.ts';
 import { summarizeLockFile } from '../core/diff/lock-summary.ts';
 import { patchId, renderPatch, splitIntoParts } from '../core/diff/patch.ts';
+import { waiversToShow } from '../core/findings/waivers.ts';
 import type { OpenFinding } from '../core/ledger/open-findings.ts';
 import { once } from '../core/memoize.ts';
 import type { Reviewer } from '../core/policy.ts';
 import { folderMatcher, isInFolder, pathMatcher } from '../core/selection/globs.ts';
 import { digest } from '../core/text/digest.ts';
-import { readFiles } from '../git/objects.ts';
 import { promptText, rolePrompt, type SharedPrompt, sharedPrompt } from '../reviewers/prompts.ts';
 import { maskSecrets } from '../secrets/find.ts';
 import { allLines, maskAll } from '../secrets/mask.ts';
+import type { AnswerKey } from '../state/answers.ts';
 import type { Briefing } from '../state/ranges.ts';
-import { decodeDocument } from '../system/encoding.ts';
+import { readContextFiles } from './background/context-files.ts';
+import { readConventions } from './background/conventions.ts';
 import type { Context } from './context.ts';
 import type { Examined } from './plan.ts';
 
 /** One question to one reviewer. */
-export interface PlannedCall {
-  /** A hash of all that shapes the answer, and of nothing that a rebase changes. */
-  key: string;
-  files: ChangedFile[];
+export interface PlannedCall extends AnswerKey {
   model: string;
   system: () => string;
   input: string;
@@ -37,7 +36,7 @@ export interface CallOptions {
 export type Calls = Awaited<ReturnType<typeof callsFor>>;
 
 export async function callsFor(context: Context, { change, secrets, selected }: Examined) {
-  const { policy, repository, policyFrom } = context;
+  const { policy } = context;
   const { range, commits, task } = change;
   const mask = <T>(value: T) => maskAll(value, secrets.hidden);
   const maskFiles = (files: ChangedFile[]) =>
@@ -50,14 +49,15 @@ export async function callsFor(context: Context, { change, secrets, selected }: 
     leftOut: selected.ignored.map(({ file }) => file.path),
     summaries: summarized.map(({ file }) => summarizeLockFile(mask(file))),
   });
-  const wanted = policy.reviewers
-    .filter(({ id }) => selected.explanation.selected.includes(id))
-    .flatMap((reviewer) => reviewer.context.filter(({ text }) => text === undefined).map(({ path }) => path));
-  // These files are part of a prompt, so they come from where the policy does.
-  const blobs = await readFiles(repository.git, policyFrom?.commit ?? range.tip, wanted);
-  const texts = new Map(await maskSecrets([...blobs].map(([path, blob]) => [path, decodeDocument(blob)] as const)));
-  const referenceFiles = (reviewer: Reviewer) =>
-    reviewer.context.flatMap(({ path, text = texts.get(path) }) => (text === undefined ? [] : [{ path, text }]));
+  const paths = selected.reviewable.flatMap(pathsOf);
+  const settled = waiversToShow(change.waivers, paths, policy.gate);
+  const [{ contextOf, missingFiles }, conventions, shownWaivers] = await Promise.all([
+    readContextFiles(context, range.tip, selected.explanation.selected),
+    // From the base, so that a change cannot rewrite the rules that judge it.
+    selected.skipped ? [] : readConventions(context, range.base, paths, secrets.hidden),
+    maskSecrets(settled, secrets.hidden),
+  ]);
+  const waivers = settled.map(({ file, quote, description, reason }) => digest([file, quote, description, reason]));
 
   const modelOf = (reviewer: Reviewer) => reviewer.model ?? policy.claude.model;
   const getsSummary = ({ id }: Reviewer) => summarized.some(({ rule }) => rule.summaryFor?.includes(id));
@@ -69,9 +69,10 @@ export async function callsFor(context: Context, { change, secrets, selected }: 
       policy.claude.effort,
       reviewer.context,
     ]),
-    background: digest([common.plan, referenceFiles(reviewer), policy.languages.map(({ notes }) => notes)]),
+    background: digest([common.plan, conventions, contextOf(reviewer), policy.languages.map(({ notes }) => notes)]),
     messages: digest(reviewer.judgesMessages && common.messages),
     summaries: digest(getsSummary(reviewer) && common.summaries),
+    waivers,
   });
 
   async function partsOf(files: ChangedFile[], isStep: boolean) {
@@ -81,9 +82,17 @@ export async function callsFor(context: Context, { change, secrets, selected }: 
         const match = pathMatcher(language.files, policy.paths);
         return part.some(({ path }) => match(path)) ? [language.notes] : [];
       });
-      const prompt: SharedPrompt = { ...common, files: part, part: [index + 1, split.length], isStep, notes };
+      const prompt: SharedPrompt = {
+        ...common,
+        files: part,
+        part: [index + 1, split.length],
+        isStep,
+        notes,
+        conventions,
+        waivers: [],
+      };
       const key = digest([sharedPrompt({ ...prompt, files: [], messages: [] }), patchId(part)]);
-      return { files: part, key, system: once(() => sharedPrompt(prompt)) };
+      return { files: part, key, waivers, system: once(() => sharedPrompt({ ...prompt, waivers: shownWaivers })) };
     });
   }
   // Most reviewers get the same files, which are split once.
@@ -99,7 +108,7 @@ export async function callsFor(context: Context, { change, secrets, selected }: 
       const input = rolePrompt({
         reviewer: reviewer.id,
         role: reviewer.role,
-        context: referenceFiles(reviewer),
+        context: contextOf(reviewer),
         relevant: [...new Set(part.files.map(({ path }) => path).filter((path) => isRelevant(path)))],
         open: mask(open),
       });
@@ -124,6 +133,13 @@ export async function callsFor(context: Context, { change, secrets, selected }: 
     });
   }
 
-  const missingFiles = wanted.filter((path) => !texts.has(path));
-  return { forModel, forCommand, briefingOf, getsSummary, planHash: common.plan && digest(common.plan), missingFiles };
+  return {
+    forModel,
+    forCommand,
+    briefingOf,
+    getsSummary,
+    conventions,
+    planHash: common.plan && digest(common.plan),
+    missingFiles,
+  };
 }

@@ -1,7 +1,7 @@
 import { patchId, splitIntoParts } from '../core/diff/patch.ts';
 import { blockers } from '../core/findings/gate.ts';
 import { NO_USAGE, type Refutation, totalUsage } from '../core/findings/outcome.ts';
-import type { Entry } from '../core/findings/punch-list.ts';
+import { confidenceIn, type Entry } from '../core/findings/punch-list.ts';
 import { digest } from '../core/text/digest.ts';
 import { confirmPrompt, sharedPrompt } from '../reviewers/prompts.ts';
 import type { Answer } from '../reviewers/reply.ts';
@@ -16,7 +16,10 @@ import { openPanel, type Panel } from './panel.ts';
 import type { Planned } from './plan.ts';
 import type { Request } from './request.ts';
 
-/** Gets a second opinion on each entry that would block: a call that knows only the finding tries to refute it. */
+/**
+ * Gets a second opinion on the entries that would block: a call that knows only the finding tries to refute it.
+ * With `confirm: unsure`, an entry that a reviewer traced needs none.
+ */
 export async function confirm(
   context: Context,
   request: Request,
@@ -30,10 +33,13 @@ export async function confirm(
   const contested = blockers(decide(context, planned, grounded)).flatMap(({ about, waivable, entries }) =>
     about !== 'secret' && waivable ? entries : [],
   );
+  const isDoubted = (entry: Entry) =>
+    contested.includes(entry.id) && (context.policy.confirm !== 'unsure' || confidenceIn(entry) !== 'traced');
+  if (!grounded.entries.some(isDoubted)) return grounded;
   const panel = openPanel(context, request, planned.secrets, scheduler, watcher?.waiting);
   const answers = await Promise.all(
     grounded.entries.map((entry) =>
-      contested.includes(entry.id) ? secondOpinion(context, request, planned, panel, entry) : undefined,
+      isDoubted(entry) ? secondOpinion(context, request, planned, panel, entry) : undefined,
     ),
   ).finally(panel.close);
   context.signal?.throwIfAborted();
@@ -52,7 +58,7 @@ const confirmationOf = (answer: Answer<Refutation>): Entry['confirmation'] =>
 async function secondOpinion(
   { policy, repository }: Context,
   { fresh }: Request,
-  { selected: { reviewable }, secrets: { hidden } }: Planned,
+  { selected: { reviewable }, secrets: { hidden }, calls: { conventions } }: Planned,
   panel: Panel,
   entry: Entry,
 ): Promise<Answer<Refutation>> {
@@ -62,6 +68,7 @@ async function secondOpinion(
     'confirm',
     confirmPrompt({ ...entry, findings: withoutLines }),
     patchId(reviewable),
+    conventions,
     model,
     effort,
   ]);
@@ -75,6 +82,8 @@ async function secondOpinion(
     part: [1, 1],
     isStep: false,
     notes: [],
+    conventions,
+    waivers: [],
     messages: [],
     leftOut: [],
     summaries: [],

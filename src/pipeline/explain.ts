@@ -1,17 +1,13 @@
-import { type Explanation, explain as inWords, NOBODY_PICKED } from '../core/selection/explanation.ts';
+import { NOBODY_PICKED } from '../core/selection/explanation.ts';
 import { plural } from '../core/text/words.ts';
-import { UserError } from '../core/user-error.ts';
-import { peelToCommits } from '../git/objects.ts';
-import { currentBranch } from '../git/remote.ts';
-import { selectInTime } from '../policy/select-in-time.ts';
 import type { ExplainView, Forecast } from '../report/selection-text.ts';
 import { cachedReply } from '../state/answers.ts';
-import { choosePlans, listPlans, namePlans } from './change/plans.ts';
 import type { Context } from './context.ts';
 import { contextFor } from './folder-policies.ts';
 import { type Planned, plan } from './plan.ts';
 import { read } from './read.ts';
 import { localRequest, type Request, type RequestOptions } from './request.ts';
+import { research } from './research.ts';
 import { scan } from './scan.ts';
 import { select } from './select.ts';
 
@@ -26,7 +22,7 @@ export interface ExplainOptions extends RequestOptions {
 /** The first four stages of a review, which call nobody. */
 export async function explain(shared: Context, options: ExplainOptions): Promise<ExplainView> {
   if (options.research) {
-    const explanation = await research(shared, options);
+    const { explanation } = await research(shared, options);
     return { heading: 'Research: who to hear before any code exists', explanation, notes: shared.notices };
   }
   const request = await localRequest(shared, options);
@@ -44,6 +40,7 @@ export async function explain(shared: Context, options: ExplainOptions): Promise
     heading: `${label} · ${plural(change.range.commits.length, 'commit')}, ${plural(change.files.length, 'file')}`,
     explanation: skipped && change.files.length === 0 ? NOBODY_PICKED : explanation,
     forecast: skipped ? undefined : forecast(context, request, planned),
+    conventions: planned.calls.conventions,
     notes: [
       ...(skipped ? [`${skipped} for ${label}.`] : []),
       ...(found > 0
@@ -60,8 +57,8 @@ function forecast({ repository }: Context, { fresh }: Request, { assignments }: 
   if (assignments.some((each) => each.kind === 'withheld' && each.failure.cause === 'over-limit')) return undefined;
   const reviewers = assignments.map((assignment) => {
     const planned = assignment.kind === 'calls' ? assignment.calls : [];
-    const calls = planned.filter(({ key, files }) => {
-      const reply = fresh ? undefined : cachedReply(repository.store, key, files);
+    const calls = planned.filter((call) => {
+      const reply = fresh ? undefined : cachedReply(repository.store, call);
       return !reply || reply.isStep;
     });
     const bytes = calls.reduce((sum, { system, input }) => sum + system().length + input.length, 0);
@@ -76,21 +73,4 @@ function forecast({ repository }: Context, { fresh }: Request, { assignments }: 
     reviewers: Object.fromEntries(reviewers),
     estimated_tokens: reviewers.reduce((sum, [, each]) => sum + each.estimated_tokens, 0),
   };
-}
-
-/** Who should be heard before any code exists, going by the plans and the task in words. */
-async function research(context: Context, options: RequestOptions): Promise<Explanation> {
-  const { repository, policy } = context;
-  const [[tip], branch] = await Promise.all([peelToCommits(repository.git, ['HEAD']), currentBranch(repository.git)]);
-  const work = { tip, localBranch: branch, plan: options.plan };
-  const plans = await choosePlans(context, await listPlans(context, tip), work, []);
-  if (!options.task && !plans.task) {
-    throw new UserError({
-      message: '--research has no work to go by.',
-      hint: 'Give --task "what you will do", or --plan <file>.',
-    });
-  }
-  const messages = options.task ? [{ source: '--task', text: options.task }] : [];
-  const sources = { messages, paths: [], fileCount: 0, lines: [], branch, ...plans, requested: options.with ?? [] };
-  return inWords(selectInTime(policy, sources, { mode: 'research' }), namePlans(plans));
 }

@@ -7,7 +7,7 @@ import { chooseRoute } from '../core/reuse.ts';
 import { verifyFor } from '../core/selection/verify.ts';
 import { digest } from '../core/text/digest.ts';
 import { withCommas } from '../core/text/words.ts';
-import { cachedReply } from '../state/answers.ts';
+import { type AnswerKey, cachedReply } from '../state/answers.ts';
 import { type Calls, callsFor, type PlannedCall } from './calls.ts';
 import type { Context } from './context.ts';
 import { faultyFiles, objectionOf } from './ledger/objection.ts';
@@ -36,7 +36,7 @@ export type Assignment = {
   | { kind: 'withheld'; failure: Failure }
   | { kind: 'command'; argv: string[]; input: string }
   /** The finished review is cached under `keepAs`, so that the same patch is free next time. */
-  | { kind: 'calls'; calls: PlannedCall[]; isStep: boolean; keepAs?: { key: string; files: ChangedFile[] } }
+  | { kind: 'calls'; calls: PlannedCall[]; isStep: boolean; keepAs?: AnswerKey }
 );
 
 export interface Planned extends Examined {
@@ -72,8 +72,8 @@ export async function plan(context: Context, request: Request, examined: Examine
 
 /** The calls of an assignment that the cache cannot answer. */
 export function callsToMake({ repository }: Context, { fresh }: Request, assignment: Assignment): PlannedCall[] {
-  return (assignment.kind === 'calls' ? assignment.calls : []).filter(({ key, files }) => {
-    const reply = fresh ? undefined : cachedReply(repository.store, key, files);
+  return (assignment.kind === 'calls' ? assignment.calls : []).filter((call) => {
+    const reply = fresh ? undefined : cachedReply(repository.store, call);
     return !reply || reply.isStep;
   });
 }
@@ -122,7 +122,7 @@ function assigner(context: Context, request: Request, examined: Examined, calls:
 
     const plain = await calls.forModel(reviewer, reviewable);
     const whole = wholeOf(plain);
-    const reply = cachedReply(repository.store, whole.key, whole.files);
+    const reply = cachedReply(repository.store, whole);
     const cached = reply?.isStep && mustReadWhole ? undefined : reply;
     const mayBuildOnEarlier = hasWork && !isFresh && !mustReadWhole && (!cached || objection === 'to-recheck');
     const { pieces, last } = mayBuildOnEarlier ? await earlier(reviewer) : {};
@@ -150,8 +150,8 @@ function assigner(context: Context, request: Request, examined: Examined, calls:
 }
 
 /** Where the review of the whole change is cached. For a change of one part, that is where its one reply is. */
-function wholeOf(parts: PlannedCall[]): { key: string; files: ChangedFile[] } {
+function wholeOf(parts: PlannedCall[]): AnswerKey {
   const [first] = parts;
   const key = first && parts.length === 1 ? first.key : digest(parts.map((part) => part.key));
-  return { key, files: parts.flatMap(({ files }) => files) };
+  return { key, files: parts.flatMap(({ files }) => files), waivers: first?.waivers ?? [] };
 }

@@ -14,7 +14,8 @@ import { isShared } from './sources.ts';
 const DEFAULTS: Settings = {
   verify: { '**': 'changed' },
   trust: 'low',
-  confirm: false,
+  confirm: 'unsure',
+  conventions: ['REVIEW.md', 'AGENTS.md', 'CLAUDE.md', '.github/copilot-instructions.md'],
   // An idle SSH connection dies after about six minutes, and the push with it.
   claude: { model: 'sonnet', effort: 'medium', timeoutSeconds: 270, concurrency: 12 },
   limits: { maxLines: 50_000, partBytes: 300_000 },
@@ -86,6 +87,7 @@ function applySettings(settings: Settings, { data }: Layer): Settings {
       typeof data.verify === 'string' ? { '**': data.verify } : { ...Object.fromEntries(inherited), ...data.verify },
     trust: data.trust ?? settings.trust,
     confirm: data.confirm ?? settings.confirm,
+    conventions: data.conventions ?? settings.conventions,
     output: data.output ?? settings.output,
     claude: { ...settings.claude, ...data.claude },
     limits: { ...settings.limits, ...data.limits },

@@ -11,6 +11,11 @@ const globs = list(text).describe('Globs as in .gitignore; also $set, word:name 
 const verdict = anyCase([...VERDICTS, 'MISSING']);
 const verify = anyCase(VERIFY_LEVELS);
 
+const conventionName = text.refine(
+  (given) => !/[*?\\]|(^|\/)\.\.(\/|$)|\/$/.test(given),
+  'Name one file, such as docs/STYLE.md: no folder, glob, backslash or "..".',
+);
+
 const lines = keys({
   match: list(text).describe('Regular expressions, or $name for a set under `patterns`'),
   except: list(text).optional().describe('Lines that never count'),
@@ -118,7 +123,18 @@ const testCase = keys({
 
 export const testFile = keys({ version: formatVersion.optional(), tests: z.array(testCase) });
 
-const LOCKABLE = ['verify', 'trust', 'confirm', 'claude', 'limits', 'plans', 'types', 'languages', 'ignore'] as const;
+const LOCKABLE = [
+  'verify',
+  'trust',
+  'confirm',
+  'conventions',
+  'claude',
+  'limits',
+  'plans',
+  'types',
+  'languages',
+  'ignore',
+] as const;
 
 export const policyFile = keys({
   $schema: text,
@@ -128,7 +144,10 @@ export const policyFile = keys({
     .union([verify, z.record(text, verify)])
     .describe('How much is reviewed; a map sets it by destination branch'),
   trust: anyCase(TRUST_LEVELS).describe('After a rejection: ask, fix unasked, or only report'),
-  confirm: z.boolean().describe('Have a second call try to refute each blocking finding'),
+  confirm: z
+    .literal([true, false, 'unsure'], 'Write true, false or unsure.')
+    .describe('Have a second call try to refute blocking findings: all, none, or those that nobody traced'),
+  conventions: list(conventionName).describe('Files of written rules, which reviewers get from the base commit'),
   output: anyCase(OUTPUT_LEVELS).describe('How much is printed. By default the hook is brief and `review run` full'),
   claude: keys({
     model: text,

@@ -1,6 +1,6 @@
 import { blockingEntries } from '../core/findings/gate.ts';
 import { groundsOf } from '../core/findings/outcome.ts';
-import { type Entry, isEarlier, isLifted } from '../core/findings/punch-list.ts';
+import { type Entry, isEarlier, isLifted, isOnlyQuestion } from '../core/findings/punch-list.ts';
 import { passedBy, type Run } from '../core/run.ts';
 import { clipped, plural, withCommas } from '../core/text/words.ts';
 import { entryRows } from './entry-text.ts';
@@ -76,6 +76,7 @@ function countRows(run: Run, { colors }: Style): Row[] {
   const shown = [...worthShowing(run), ...seenBefore(run)];
   const kindOf = (entry: Entry) => {
     if (isLifted(entry)) return entry.waiver?.state === 'active' ? 'waived' : 'refuted';
+    if (isOnlyQuestion(entry)) return 'in question';
     return shown.some(({ severity }) => severity === entry.severity) ? `more ${entry.severity}` : entry.severity;
   };
   const kinds = run.entries.filter((entry) => !shown.includes(entry)).map(kindOf);
@@ -124,7 +125,9 @@ export function briefText(run: Run, style: Style, { withNextSteps = true } = {})
         ...noticeRows(run, style),
         ...briefGateRows(run, style),
         ...(!passedBy(run) && withNextSteps ? nextSteps(run, style) : []),
-        ...(passedBy(run) === 'gate' && worthShowing(run).length > 0 ? [{ text: AFTER_CONCERNS, paint: dim }] : []),
+        ...(passedBy(run) === 'gate' && !worthShowing(run).every(isOnlyQuestion)
+          ? [{ text: AFTER_CONCERNS, paint: dim }]
+          : []),
       ],
       style,
     );

@@ -5,7 +5,7 @@ import { confidenceIn, type Entry, isEarlier, reviewersOf } from '../core/findin
 import { describeOrigin } from '../core/policy.ts';
 import { actionRequired, passedBy, type Run } from '../core/run.ts';
 import { missingOf, remedyFor } from './missing.ts';
-import { auditNote, cachedReviewers, summaryLine } from './phrases.ts';
+import { auditNote, cachedReviewers, type Spending, summaryLine } from './phrases.ts';
 import type { ExplainView } from './selection-text.ts';
 
 const STATUSES = {
@@ -31,6 +31,20 @@ const resultJson = (outcome: Outcome) => ({
   concerns: findingsOf(outcome),
 });
 
+export const resultsJson = ({ outcomes }: Pick<Run, 'outcomes'>) =>
+  Object.fromEntries(outcomes.map((outcome) => [outcome.reviewer, resultJson(outcome)]));
+
+export const usageJson = ({ outcomes, usage, durationMs }: Spending) => ({
+  calls: usage.calls,
+  cached: cachedReviewers({ outcomes }),
+  input_tokens: usage.inputTokens,
+  output_tokens: usage.outputTokens,
+  cache_write_tokens: usage.cacheWriteTokens,
+  cache_read_tokens: usage.cacheReadTokens,
+  cost_usd: Number(usage.costUsd.toFixed(6)),
+  duration_ms: durationMs,
+});
+
 const entryJson = (entry: Entry, blocking: boolean) => ({
   id: entry.id,
   severity: entry.severity,
@@ -49,14 +63,15 @@ const entryJson = (entry: Entry, blocking: boolean) => ({
   confirmation: entry.confirmation ?? null,
 });
 
-export const explainJson = ({ explanation, forecast, notes }: ExplainView) => ({
+export const explainJson = ({ explanation, forecast, conventions = [], notes }: ExplainView) => ({
   ...explanation,
   forecast: forecast ?? null,
+  conventions: conventions.map(({ path, sent }) => ({ path, sent })),
   notices: notes,
 });
 
 export function runJson(run: Run) {
-  const { target, coverage, usage, decision } = run;
+  const { target, coverage, decision } = run;
   const blocking = blockingEntries(decision, run.entries);
   const concerns = (severity: Severity) =>
     run.entries
@@ -68,7 +83,7 @@ export function runJson(run: Run) {
     review_status: decision.status,
     summary: auditNote(run) ?? summaryLine(run),
     action_required: actionRequired(run),
-    stakeholder_results: Object.fromEntries(run.outcomes.map((outcome) => [outcome.reviewer, resultJson(outcome)])),
+    stakeholder_results: resultsJson(run),
     aggregated_concerns: { critical: concerns('CRITICAL'), high: concerns('HIGH'), medium: concerns('MEDIUM') },
     missing: missingOf(run).map(({ reviewer, cause, detail }) => ({
       reviewer,
@@ -88,16 +103,7 @@ export function runJson(run: Run) {
       changed_lines: coverage.changedLines,
       parts: coverage.parts,
     },
-    usage: {
-      calls: usage.calls,
-      cached: cachedReviewers(run),
-      input_tokens: usage.inputTokens,
-      output_tokens: usage.outputTokens,
-      cache_write_tokens: usage.cacheWriteTokens,
-      cache_read_tokens: usage.cacheReadTokens,
-      cost_usd: Number(usage.costUsd.toFixed(6)),
-      duration_ms: run.durationMs,
-    },
+    usage: usageJson(run),
     gate: decision.triggers.map(({ rule, outcome, reviewers, entries, origin, lockedBy }) => ({
       rule,
       outcome,

@@ -170,12 +170,14 @@ export function coverageLines(run: Run, mostNames: number): string[] {
 
 export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 3 : 2)}`;
 
-export const cachedReviewers = ({ outcomes }: Run): string[] =>
+export const cachedReviewers = ({ outcomes }: Pick<Run, 'outcomes'>): string[] =>
   outcomes.flatMap((outcome) =>
     outcome.kind === 'reviewed' && ['cache', 'earlier-pushes'].includes(outcome.source) ? [outcome.reviewer] : [],
   );
 
-export function usageLine(run: Run): string {
+export type Spending = Pick<Run, 'outcomes' | 'usage' | 'durationMs'>;
+
+export function usageLine(run: Spending): string {
   const { calls, inputTokens, cacheWriteTokens, cacheReadTokens, outputTokens, costUsd } = run.usage;
   const cached = cachedReviewers(run).length;
   const tokens = `${withCommas(inputTokens + cacheWriteTokens + cacheReadTokens)} tokens in (${withCommas(cacheReadTokens)} from the prompt cache), ${withCommas(outputTokens)} out`;

@@ -35,7 +35,7 @@ export function statusRow(run: Run, style: Style, facts = ''): Row {
 
 export const summaryRow = (run: Run): Row => ({ text: summaryLine(run), breakAfter: /(?<= \| )/ });
 
-export const noticeRows = ({ notices }: Run, { colors: { dim } }: Style): Row[] =>
+export const noticeRows = ({ notices }: Pick<Run, 'notices'>, { colors: { dim } }: Style): Row[] =>
   notices.map((text) => ({ lead: 'Note: ', text, paintLead: dim, paint: dim }));
 
 type MissingGroup = ReturnType<typeof missingByCause>[number];

@@ -1,3 +1,4 @@
+import type { Convention } from '../core/conventions.ts';
 import type { Run } from '../core/run.ts';
 import type { ExplainedReviewer, Explanation } from '../core/selection/explanation.ts';
 import { plural, withCommas } from '../core/text/words.ts';
@@ -58,6 +59,7 @@ export interface ExplainView {
   heading: string;
   explanation: Explanation;
   forecast?: Forecast;
+  conventions?: Convention[];
   notes: string[];
   all?: boolean;
 }
@@ -70,7 +72,17 @@ function planRows({ plans }: Explanation): Row[] {
   ];
 }
 
-export function explainAll({ heading, explanation, forecast, notes, all }: ExplainView, style: Style): string[] {
+const SENT = { whole: '', cut: ' (cut short)', none: ' (left out: no room)' };
+
+const conventionRows = (conventions: readonly Convention[] = []): Row[] =>
+  conventions.length > 0
+    ? [{ lead: 'Conventions: ', text: conventions.map(({ path, sent }) => path + SENT[sent]).join(', ') }]
+    : [];
+
+export function explainAll(
+  { heading, explanation, forecast, conventions, notes, all }: ExplainView,
+  style: Style,
+): string[] {
   const { bold, dim, green } = style.colors;
   const lines = Object.entries(explanation.reviewers).map(([id, { selected, skips, reason, decided_by }]): Row => {
     const remark = skips ? ' (answers SKIP)' : forecast?.reviewers[id]?.cached ? ' (cached)' : '';
@@ -91,6 +103,7 @@ export function explainAll({ heading, explanation, forecast, notes, all }: Expla
     [
       { text: heading, paint: bold },
       ...planRows(explanation),
+      ...conventionRows(conventions),
       BLANK,
       ...lines,
       ...explanation.flags.flatMap((flag) => [
@@ -120,7 +133,7 @@ const unmatchedRows = (unmatched: Explanation['unmatched'], { colors }: Style): 
 export function explainOne(
   id: string,
   reviewer: ExplainedReviewer,
-  { explanation, notes, all }: ExplainView,
+  { explanation, conventions, notes, all }: ExplainView,
   style: Style,
 ): string[] {
   const { bold, dim, green } = style.colors;
@@ -152,6 +165,7 @@ export function explainOne(
         paintLead: selected ? green : dim,
       },
       ...planRows(explanation),
+      ...conventionRows(conventions),
       ...trail,
       ...(steps.length > 1
         ? [BLANK, { text: 'The last matching rule wins, and `require` always wins.', paint: dim }]

@@ -1,22 +1,36 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Convention } from '../core/conventions.ts';
 import type { ChangedFile } from '../core/diff/change.ts';
 import { quotePath, renderNumberedPatch } from '../core/diff/patch.ts';
 import type { Finding } from '../core/findings/finding.ts';
 import type { Entry } from '../core/findings/punch-list.ts';
+import type { Waiver } from '../core/findings/waivers.ts';
 import type { OpenFinding } from '../core/ledger/open-findings.ts';
 import { memoize } from '../core/memoize.ts';
 import { digest } from '../core/text/digest.ts';
+import { clipped } from '../core/text/words.ts';
 import { POLICIES_FOLDER } from '../system/installation.ts';
 
 /** The CLI derives a header from the start of the message, so a fixed one keeps the cached prefix the same for all. */
 const OPENING = 'Review the change in the system prompt, in the role that is described below.';
 const MAX_MESSAGE_BYTES = 30_000;
 const MAX_LISTED = 100;
+const MAX_WAIVER_FIELD = 300;
 const MAX_LOOK_UP_BYTES = { each: 20_000, all: 150_000 };
 
 type PromptName =
-  'ground-rules' | 're-review' | 'open-findings' | 'part' | 'confirm' | 'fix' | 'look-ups' | 'last-call';
+  | 'ground-rules'
+  | 're-review'
+  | 'open-findings'
+  | 'part'
+  | 'conventions'
+  | 'waivers'
+  | 'confirm'
+  | 'advise'
+  | 'fix'
+  | 'look-ups'
+  | 'last-call';
 
 export const promptText: (name: PromptName) => string = memoize((name) =>
   readFileSync(join(POLICIES_FOLDER, 'prompts', `${name}.md`), 'utf8').trim(),
@@ -41,6 +55,21 @@ const capped = (lines: string[]) =>
     '\n',
   );
 
+function conventionBlocks(conventions: readonly Convention[]): string[] {
+  const fences = conventions
+    .filter(({ sent }) => sent !== 'none')
+    .map(({ path, text, sent }) =>
+      fence(sent === 'cut' ? 'conventions, cut short' : 'conventions', `${quotePath(path)}\n\n${text}`),
+    );
+  return fences.length > 0 ? [promptText('conventions'), ...fences] : [];
+}
+
+function describeWaiver({ file, severity, quote, description, reason }: Waiver): string {
+  const field = (name: string, text?: string) => (text ? `\n${name}: ${clipped(text, MAX_WAIVER_FIELD)}` : '');
+  const finding = field('Severity', severity) + field('Finding', description) + field('Code', quote);
+  return `File: ${quotePath(file)}${finding}${field('Reason', reason)}\n`;
+}
+
 /** All that the reviewers of one call have in common. */
 export interface SharedPrompt {
   files: ChangedFile[];
@@ -48,6 +77,8 @@ export interface SharedPrompt {
   /** The files are what changed since the reviewer's last review. */
   isStep: boolean;
   notes: string[];
+  conventions: readonly Convention[];
+  waivers: readonly Waiver[];
   messages: string[];
   plan?: string;
   leftOut: string[];
@@ -59,6 +90,8 @@ export function sharedPrompt({
   part: [number, of],
   isStep,
   notes,
+  conventions,
+  waivers,
   messages,
   plan,
   leftOut,
@@ -70,6 +103,9 @@ export function sharedPrompt({
     isStep && promptText('re-review'),
     of > 1 && promptText('part'),
     notes.length > 0 && `## Language notes\n\n${notes.join('\n\n')}`,
+    ...conventionBlocks(conventions),
+    waivers.length > 0 && promptText('waivers'),
+    section('waivers', capped(waivers.map(describeWaiver))),
     section(
       allMessages.length > MAX_MESSAGE_BYTES ? 'the latest commit messages' : 'commit messages',
       allMessages.slice(-MAX_MESSAGE_BYTES),
@@ -80,6 +116,15 @@ export function sharedPrompt({
     fence(of > 1 ? `diff, part ${number} of ${of}` : 'diff', renderNumberedPatch(files)),
   ]);
 }
+
+/** The shared prompt for work that is only planned. */
+export const advicePrompt = (work: { task?: string; plan?: string; conventions: readonly Convention[] }): string =>
+  joined([
+    promptText('advise'),
+    ...conventionBlocks(work.conventions),
+    section('the task in words', work.task),
+    section('task plan', work.plan),
+  ]);
 
 export interface Role {
   reviewer: string;

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { ChangedFile } from '../core/diff/change.ts';
 import { type Anchors, anchorsFor, hasMoved, type Placement, placementOf, reanchor } from '../core/diff/re-review.ts';
 import type { Refutation, Reply } from '../core/findings/outcome.ts';
+import { stillHold } from '../core/findings/waivers.ts';
 import { prune, storedFormat } from './stored.ts';
 
 const MAX_ANSWERS = 2000;
@@ -10,8 +11,17 @@ const MAX_ANSWERS = 2000;
 /** `isStep` marks a review that was completed by reading only what had changed since an earlier one. */
 export type CachedReply = Reply & { isStep?: boolean };
 
+/** What a cached reply must fit. */
+export interface AnswerKey {
+  /** A hash of what shapes the answer, and of nothing that a rebase changes. */
+  key: string;
+  files: readonly ChangedFile[];
+  /** Hashes of the waivers that the reviewer is shown. They are no part of `key`, so that adding one costs no call. */
+  waivers: readonly string[];
+}
+
 interface Answer {
-  reply?: { value: CachedReply; anchors: Anchors; placements: Placement[] };
+  reply?: { value: CachedReply; anchors: Anchors; placements: Placement[]; waivers?: readonly string[] };
   refutation?: Refutation;
 }
 
@@ -31,14 +41,15 @@ function read(store: string, key: string): Answer | undefined {
 }
 
 /** The reply to a call about this patch, with its findings at the lines where `files` have the patch now. */
-export function cachedReply(store: string, key: string, files: readonly ChangedFile[]): CachedReply | undefined {
+export function cachedReply(store: string, { key, files, waivers }: AnswerKey): CachedReply | undefined {
   const reply = read(store, key)?.reply;
-  if (!reply || files.some((file, index) => hasMoved(reply.placements[index] ?? ['', ''], file))) return undefined;
+  if (!reply || !stillHold(reply.waivers, waivers)) return undefined;
+  if (files.some((file, index) => hasMoved(reply.placements[index] ?? ['', ''], file))) return undefined;
   return reanchor(reply.value, reply.anchors, files);
 }
 
-export function saveReply(store: string, key: string, files: readonly ChangedFile[], value: CachedReply): void {
-  const reply = { value, anchors: anchorsFor(value, files), placements: files.map(placementOf) };
+export function saveReply(store: string, { key, files, waivers }: AnswerKey, value: CachedReply): void {
+  const reply = { value, anchors: anchorsFor(value, files), placements: files.map(placementOf), waivers };
   ANSWER.write(pathOf(store, key), { reply });
 }
 

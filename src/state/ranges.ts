@@ -11,10 +11,11 @@ const RECENT_ON_BRANCH = 5;
 export interface Briefing {
   /** Its prompt and model. With others, it is another reviewer. */
   role: string;
-  /** The plan, its context files and the language notes. */
+  /** The plan, the conventions, its context files and the language notes. */
   background: string;
   messages: string;
   summaries: string;
+  waivers: string[];
 }
 
 interface Reader extends Briefing {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { patchId, renderNumberedPatch, renderPatch, splitIntoParts } from '../../src/core/diff/patch.ts';
+import { parseHunks } from '../../src/git/diff-output.ts';
 
 const file = (...hunks) => ({
   path: 'a.py',
@@ -24,6 +25,16 @@ test("a reader gets the heading, and the new file's line numbers", () => {
     '11  last',
     '   \\ No newline at end of file',
   ]);
+});
+
+test.each([
+  ['def total(items):', 'def total(items):'],
+  ['main()', 'main()'],
+  [`const KEY = "two words ${'k'.repeat(57)}`, 'const KEY ='],
+  [`export TOKEN=${'k'.repeat(67)}`, undefined],
+  ['k'.repeat(64), undefined],
+])('the heading %s holds no piece of a secret', (given, heading) => {
+  expect(parseHunks(Buffer.from(`@@ -1 +1 @@ ${given}\n+a\n`))[0].heading).toBe(heading);
 });
 
 test('a program gets neither', () => {

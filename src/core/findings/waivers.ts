@@ -1,3 +1,4 @@
+import type { GateRule } from '../policy.ts';
 import { type PlacedFinding, type Severity, severityRank } from './finding.ts';
 import { SECRET_SCAN } from './outcome.ts';
 
@@ -30,6 +31,26 @@ export const squeeze = (code: string): string => code.replace(/\s+/g, ' ').trim(
 export const today = (now = new Date()): string => now.toISOString().slice(0, 10);
 
 export const hasExpired = ({ until }: Waiver, day: string): boolean => until !== undefined && until < day;
+
+/**
+ * The waivers that reviewers are told of. Under a rule that no waiver may lift there are none,
+ * since a reviewer who keeps quiet would lift it all the same.
+ */
+export function waiversToShow(
+  { accepted, today: day }: { accepted: readonly Waiver[]; today: string },
+  paths: readonly string[],
+  gate: readonly GateRule[],
+): Waiver[] {
+  const isAboutFindings = ({ when }: GateRule) =>
+    when.minFindings !== undefined || when.anyVerdict?.some((verdict) => verdict !== 'MISSING');
+  if (gate.some((rule) => !rule.waivable && isAboutFindings(rule))) return [];
+  const changed = new Set(paths);
+  return accepted.filter((waiver) => changed.has(waiver.file) && !waiver.secret && !hasExpired(waiver, day));
+}
+
+/** Both are hashes. An answer may owe its silence to a waiver, so it holds only while each that it was shown does. */
+export const stillHold = (shown: readonly string[] | undefined, inForce: readonly string[]): boolean =>
+  (shown ?? []).every((hash) => inForce.includes(hash));
 
 /** What identifies a finding in a waiver: its code, so that moved lines and new wording make no difference. */
 export function waiverSubject({ reviewer, finding, place }: PlacedFinding): Omit<Waiver, 'reason'> {

@@ -1,6 +1,7 @@
 import type { ChangedFile } from '../../core/diff/change.ts';
 import { patchBytes, unseenChanges } from '../../core/diff/re-review.ts';
 import { type Review, skipReview } from '../../core/findings/outcome.ts';
+import { stillHold } from '../../core/findings/waivers.ts';
 import { once } from '../../core/memoize.ts';
 import type { Reviewer } from '../../core/policy.ts';
 import type { Known } from '../../core/reuse.ts';
@@ -50,6 +51,7 @@ export function earlierReviews(context: Context, { target }: Request, examined: 
     const last = candidates.find(({ base }) => base === range.base) ?? candidates[0];
     const [then, now] = [last && readerIn(last), calls.briefingOf(reviewer)];
     if (!last || then?.role !== now.role || then.background !== now.background) return undefined;
+    if (!stillHold(then.waivers, now.waivers)) return undefined;
     if (!steps.has(last)) steps.set(last, stepSince(last));
     const step = await steps.get(last);
     if (!step) return undefined;

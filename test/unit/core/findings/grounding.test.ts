@@ -29,7 +29,7 @@ describe('a finding is checked against the commit', () => {
     ['a quote cut short', { line: null, quote: 'old(...' }, OLD],
     ['no quote', { line: 11 }, OLD],
     ["a diff's path", { file: 'b/src/app.js', line: 11 }, OLD],
-    ["the view's path", { file: '/r/.git/review/views/busy-1-0/tree/src/app.js', line: 11 }, OLD],
+    ["the snapshot's path", { file: '/r/.git/review/snapshots/model-1/tree/src/app.js', line: 11 }, OLD],
     ['a path with its line', { file: 'src\\app.js:11', line: null }, OLD],
     ['the path before a rename', { file: 'was.js', line: 11 }, OLD],
     ['a whole file', { line: null }, { line: null }],
