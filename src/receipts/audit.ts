@@ -3,7 +3,7 @@ import { plural } from '../core/text/words.ts';
 import { didYouMean, UserError } from '../core/user-error.ts';
 import { DEEPEN, isShallow } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
-import { changeMover, type HashedSpan, hashSpans, type ListedCommit } from './change.ts';
+import { type HashedSpan, hashSpans, type ListedCommit } from './change.ts';
 import { inParallel } from './in-parallel.ts';
 import { type Claim, Claims, groupBy } from './matching.ts';
 import { SIGNERS_FILE } from './names.ts';
@@ -33,11 +33,11 @@ export async function audit(
   if (history.commits.some(({ parents }) => parents.length === 0) && (await isShallow(git)))
     throw new UserError({ message: 'This clone lacks some of the history to audit.', hint: DEEPEN });
 
-  const move = changeMover(store.git);
   const spans = receipts.length > 0 ? await hashSpans(git, emptyTree, history.spans) : [];
-  const claimed = await inParallel(spans, async (span) => ({
+  const onSpans = await claims.on(store.git, spans);
+  const claimed = await inParallel([...spans.entries()], async ([index, span]) => ({
     commits: span.commits,
-    found: await withoutSelfListed(repository, span, await claims.on(span, move)),
+    found: await withoutSelfListed(repository, span, onSpans[index] ?? []),
   }));
   const byCommit = groupBy(claimed, ({ commits }) => commits);
   const used = new Set<CheckedReceipt>();
@@ -95,11 +95,11 @@ function auditCommit(commit: ListedCommit, claims: Claims, found: Claim[], revie
   return result('unreviewed', reason, claims.cover(found, isSigned) ?? []);
 }
 
-/** Those who read every one of these pushes. A push with nothing to read, such as a clean merge, is passed over. */
+/** Those who read every one of these pushes, and could have blocked it. A push with nothing to read is passed over. */
 function readersOf(receipts: readonly CheckedReceipt[]): string[] | undefined {
   const [first, ...others] = receipts
     .filter(({ statement }) => statement.hadCode || statement.reviewers.length > 0)
-    .map(({ statement }) => statement.reviewers.map(({ id }) => id));
+    .map(({ statement }) => statement.reviewers.flatMap(({ id, advisory }) => (advisory ? [] : [id])));
   return first?.filter((id) => others.every((ids) => ids.includes(id)));
 }
 

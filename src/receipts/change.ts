@@ -1,7 +1,6 @@
 import { type ChangedFile, changedLines, pathsOf } from '../core/diff/change.ts';
 import { digest } from '../core/text/digest.ts';
 import { readCommitDiffs, readDiff } from '../git/diff.ts';
-import { plainMergeSettings } from '../git/range.ts';
 import type { Git } from '../git/repository.ts';
 import { type ChangeHashes, shortDigest } from './statement.ts';
 
@@ -52,27 +51,6 @@ export async function hashSpans<T extends Span>(
     }
   }
   return hashed;
-}
-
-/** Moves changes to other bases, as a cherry-pick would. It writes objects, and touches no ref or file. */
-export function changeMover(git: Git): (span: Span, onto: string) => Promise<string | undefined> {
-  let settings: Promise<string[]> | undefined;
-  const moved = new Map<string, Promise<string | undefined>>();
-
-  async function move({ base, tip }: Span, onto: string): Promise<string | undefined> {
-    settings ??= plainMergeSettings(git);
-    // Git before 2.40 cannot be given the merge base, so `onto` is made to look like a child of `base`.
-    const identity = ['-c', 'user.name=review', '-c', 'user.email=review@localhost'];
-    const child = await git.ask([...identity, 'commit-tree', '--no-gpg-sign', '-m', '.', '-p', base, `${onto}^{tree}`]);
-    return child && git.ask([...(await settings), 'merge-tree', '--write-tree', child, tip]);
-  }
-
-  return (span, onto) => {
-    const key = `${span.base} ${span.tip} ${onto}`;
-    const tree = moved.get(key) ?? move(span, onto);
-    moved.set(key, tree);
-    return tree;
-  };
 }
 
 export interface ListedCommit {

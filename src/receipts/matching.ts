@@ -1,4 +1,6 @@
-import type { HashedSpan, Span } from './change.ts';
+import type { Git } from '../git/repository.ts';
+import type { HashedSpan } from './change.ts';
+import { moveChanges } from './move.ts';
 import { type CheckedReceipt, isSigned } from './signers.ts';
 import { type ChangeHashes, type StatedChange, statedChanges } from './statement.ts';
 
@@ -35,17 +37,19 @@ export class Claims {
   }
 
   /**
-   * The claims on this very change. Where others have edited its files since, it is moved back to the base that was
-   * reviewed, and has to give the tree that was reviewed. The same lines in a place that only looks alike do not.
+   * For each span, the claims on that very change. Where others have edited its files since, it is moved back to the base
+   * that was reviewed, and has to give the tree that was reviewed. The same lines in a place that only looks alike do not.
    */
-  async on(span: HashedSpan, move: (span: Span, onto: string) => Promise<string | undefined>): Promise<Claim[]> {
-    const found: Claim[] = [];
-    for (const claim of this.byEdits.get(span.edits) ?? []) {
-      const { signer, statement } = claim.receipt;
-      if (claim.files === span.files || (signer && (await move(span, claim.base)) === statement.tree))
-        found.push(claim);
-    }
-    return found;
+  async on(git: Git, spans: readonly HashedSpan[]): Promise<Claim[][]> {
+    const candidates = spans.map((span) =>
+      (this.byEdits.get(span.edits) ?? []).map((claim) => ({ ...span, claim, onto: claim.base })),
+    );
+    const doubtful = candidates.flat().filter(({ claim, files }) => claim.files !== files && isSigned(claim.receipt));
+    const trees = await moveChanges(git, doubtful);
+    const proven = new Set(doubtful.filter(({ claim }, index) => trees[index] === claim.receipt.statement.tree));
+    return candidates.map((ofSpan) =>
+      ofSpan.filter((each) => each.claim.files === each.files || proven.has(each)).map(({ claim }) => claim),
+    );
   }
 
   /** Acceptable receipts that between them cover a change, the last push first. */

@@ -2,19 +2,20 @@ import type { Policy } from '../core/policy.ts';
 import { digest } from '../core/text/digest.ts';
 import { compareText } from '../core/text/words.ts';
 
-/** They say how one person works, or are compared by themselves, as the models are. */
-const PERSONAL = ['claude', 'trust', 'output', 'receipts'];
+/** They say how one person works or where a pack came from, or they are compared by themselves, as the models are. */
+const NOT_HASHED = ['claude', 'claudeLockedBy', 'trust', 'output', 'receipts', 'shared', 'packs', 'hasSigners'];
 
 /** The same on a laptop, in a teammate's clone and in CI, wherever the files lie and however the packs came in. */
 export function policyHash(policy: Policy): string {
   const shared = {
     ...policy,
+    confirm: (policy.shared ?? policy).confirm,
     paths: { ...policy.paths, 'policy-files': undefined },
     // A command has the paths of one machine in it, and runs again in any case.
     reviewers: policy.reviewers.map((each) => ({ ...each, model: undefined, command: each.command !== undefined })),
   };
   const entries = Object.entries(shared)
-    .filter(([key]) => !PERSONAL.includes(key))
+    .filter(([key]) => !NOT_HASHED.includes(key))
     .sort(([a], [b]) => compareText(a, b));
   return digest(JSON.stringify(entries, withoutPlaces));
 }

@@ -1,5 +1,5 @@
+import type { Model, StatedVerdict } from '../core/receipt.ts';
 import type { CheckedReceipt } from './signers.ts';
-import type { Model, StatedVerdict } from './statement.ts';
 
 // Weakest first. Other names have no known order, so they have to be equal.
 const MODELS = ['haiku', 'sonnet', 'opus'];
@@ -8,17 +8,23 @@ const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'];
 /** What a review here and now would be. A receipt stands in for it only if it was no less. */
 export interface Requirements {
   policy: string;
+  plan?: string;
+  alsoRead?: string;
   /** Of every reviewer that is a model, picked or not. */
   models: Map<string, Model>;
-  /** Who would give a second opinion. */
-  refuter: Model;
+  /** Who would give a second opinion, if anyone would. */
+  refuter?: Model;
   /** The hashes of the waivers that hold. */
   waivers: string[];
-  alsoRead?: string;
+  /** `verify: all`. */
+  mustReadWhole: boolean;
+  /** This run will publish a receipt of its own. */
+  signs: boolean;
   /** The reviewers whose verdicts are needed. */
   picked: {
     id: string;
     instructions: string;
+    advisory?: boolean;
     /** It was picked for the change as a whole, so it has to have read every push of it. */
     readsAll: boolean;
   }[];
@@ -27,52 +33,80 @@ export interface Requirements {
 const reaches = (order: string[], given: string, wanted: string) =>
   given === wanted || (order.includes(wanted) && order.indexOf(given) > order.indexOf(wanted));
 
-const isAsStrong = (given: Model, wanted: Model): boolean =>
-  reaches(MODELS, given.model, wanted.model) && reaches(EFFORTS, given.effort, wanted.effort);
+function weakness(who: string, given: Model, wanted: Model | undefined): string | undefined {
+  if (!wanted || (reaches(MODELS, given.model, wanted.model) && reaches(EFFORTS, given.effort, wanted.effort)))
+    return undefined;
+  return `${who} ran on ${given.model} at ${given.effort} effort, not on ${wanted.model} at ${wanted.effort}`;
+}
 
-const weakerModel = (who: string, given: Model, wanted: Model): string =>
-  `${who} ran on ${given.model} at ${given.effort} effort, not on ${wanted.model} at ${wanted.effort}`;
+/** Says so if a run used a weaker model than is wanted, or a second opinion where none is. */
+export function weakerModel(
+  { reviewers, refutedBy }: { reviewers: StatedVerdict[]; refutedBy?: Model },
+  { models, refuter }: Pick<Requirements, 'models' | 'refuter'>,
+): string | undefined {
+  const weaker = reviewers.map((given) => weakness(given.id, given, models.get(given.id))).find(Boolean);
+  if (weaker || !refutedBy) return weaker;
+  return refuter
+    ? weakness('the second opinion', refutedBy, refuter)
+    : 'it rests on a second opinion, and `confirm` is off';
+}
 
 /** Why a receipt for the right change saves nothing, if that is so. */
 export function faultOf({ fault, statement }: CheckedReceipt, required: Requirements): string | undefined {
-  const { override, shortfall, policy, reviewers, refutedBy, waivers, alsoRead } = statement;
+  const { override, shortfall, policy, waivers, alsoRead } = statement;
   if (fault) return fault;
   if (override !== undefined) return 'the gate was overridden';
   if (shortfall !== undefined) return shortfall;
   if (policy !== required.policy) return 'it was reviewed under another policy';
-  for (const given of reviewers) {
-    const wanted = required.models.get(given.id);
-    if (wanted && !isAsStrong(given, wanted)) return weakerModel(given.id, given, wanted);
-  }
-  if (refutedBy && !isAsStrong(refutedBy, required.refuter))
-    return weakerModel('the second opinion', refutedBy, required.refuter);
   if (!waivers.every((waiver) => required.waivers.includes(waiver)))
     return 'it rests on a waiver that does not hold here';
   if (required.alsoRead && alsoRead !== required.alsoRead) return 'it left out files that have to be read here';
-  return undefined;
+  return weakerModel(statement, required);
 }
 
-export interface Vouched extends Pick<StatedVerdict, 'id' | 'verdict' | 'counts'> {
-  signer: string;
+export type Vouched = Pick<StatedVerdict, 'id' | 'verdict' | 'counts'> & { signer: string };
+export interface Unvouched {
+  id: string;
+  reason: string;
 }
 
-/** The picked reviewers' verdicts in receipts that cover a change, the last push first. */
-export function verdictsIn(receipts: readonly CheckedReceipt[], { picked }: Requirements): Vouched[] {
-  const found = picked.flatMap(({ id, instructions, readsAll }): Vouched[] => {
-    const pushes = receipts.map(({ statement, signer = '' }) => ({
-      signer,
-      hadCode: statement.hadCode,
-      said: statement.reviewers.find((each) => each.id === id),
-    }));
-    const isFit = pushes.every(({ said, hadCode }) =>
-      said ? said.instructions === instructions : !(readsAll && hadCode),
-    );
-    const { said, signer } =
-      pushes.find((push) => push.said && push.said.verdict !== 'SKIP') ?? pushes.find((push) => push.said) ?? {};
-    if (!isFit || !said || signer === undefined) return [];
-    return [{ id, signer, counts: said.counts, verdict: said.lifted ? 'APPROVE' : said.verdict }];
+export const isVouched = (each: Vouched | Unvouched): each is Vouched => 'signer' in each;
+
+/** Each picked reviewer's verdict in the receipts that cover a change (the last push first), or why they give none. */
+export function verdictsIn(receipts: readonly CheckedReceipt[], required: Requirements): (Vouched | Unvouched)[] {
+  const found = required.picked.map((reviewer) => verdictOf(reviewer, receipts, required));
+  const isComplete = found.every((each, index) => isVouched(each) || required.picked[index]?.advisory);
+  if (isComplete) return found;
+  return found.map((each) => {
+    if (!isVouched(each)) return each;
+    if (required.signs) return { id: each.id, reason: 'this run signs only verdicts of its own' };
+    // A receipt holds no findings, so the gate could not merge them with those of a reviewer who is still to be asked.
+    const hasFindings = Object.values(each.counts).some(Boolean);
+    return hasFindings ? { id: each.id, reason: "it had findings, which have to be weighed with the others'" } : each;
   });
-  // A receipt carries no findings, so the gate could not add them to those of a reviewer who is still to be asked.
-  const isClean = ({ counts }: Vouched) => Object.values(counts).every((count) => count === 0);
-  return found.length === picked.length ? found : found.filter(isClean);
+}
+
+function verdictOf(
+  { id, instructions, readsAll }: Requirements['picked'][number],
+  receipts: readonly CheckedReceipt[],
+  { plan, mustReadWhole }: Requirements,
+): Vouched | Unvouched {
+  const pushes = receipts.map(({ statement, signer = '' }) => ({
+    ...statement,
+    signer,
+    said: statement.reviewers.find((each) => each.id === id),
+  }));
+  const read = pushes.filter(({ said }) => said);
+  const { said, signer = '' } = read.find((push) => push.said?.verdict !== 'SKIP') ?? read[0] ?? {};
+  if (!said) return { id, reason: 'it was not picked then' };
+  if (read.some((push) => push.said?.instructions !== instructions))
+    return { id, reason: 'it had other instructions, context files or conventions then' };
+  // A plan may grow along with the pushes, but the last of them must have been held against this one.
+  if (plan && (pushes.find(({ hadCode }) => hadCode) ?? read[0])?.plan !== plan)
+    return { id, reason: 'it went by another plan' };
+  if (mustReadWhole && (pushes.length > 1 || !said.readWhole))
+    return { id, reason: 'it read the change in pieces, and `verify` is all' };
+  if (readsAll && pushes.some((push) => push.hadCode && !push.said))
+    return { id, reason: 'it did not read every push of the branch' };
+  return { id, signer, counts: said.counts, verdict: said.lifted ? 'APPROVE' : said.verdict };
 }

@@ -1,11 +1,12 @@
 import * as z from 'zod';
 import { VERDICTS } from '../core/findings/outcome.ts';
+import type { Terms } from '../core/receipt.ts';
 import { digest } from '../core/text/digest.ts';
 
 export const MAX_RECEIPT_BYTES = 64 * 1024;
 /** The most commits, waivers or runs that a receipt lists. */
 export const MAX_LISTED = 200;
-const MAX_TEXT = 500;
+export const MAX_TEXT = 500;
 
 const SIGNATURE_START = '-----BEGIN SSH SIGNATURE-----\n';
 
@@ -22,16 +23,27 @@ const model = z.strictObject({ model: text, effort: text });
 
 const verdict = model.extend({
   id: text,
-  /** Of what it was told besides the change. */
   instructions: hash,
+  readWhole: z.boolean(),
+  advisory: z.boolean().optional(),
   verdict: z.enum(VERDICTS),
-  /** The findings behind the verdict were all waived or refuted. */
   lifted: z.boolean(),
-  /** Without waived and refuted findings. */
   counts: z.strictObject({ critical: count, high: count, medium: count }),
 });
 
-const statement = z.strictObject({
+const terms = z.strictObject({
+  policy: hash,
+  packs: listOf(text),
+  plan: hash.optional(),
+  hadCode: z.boolean(),
+  alsoRead: hash.optional(),
+  reviewers: listOf(verdict),
+  refutedBy: model.optional(),
+  waivers: listOf(shortHash),
+  shortfall: text.optional(),
+}) satisfies z.ZodType<Terms>;
+
+const statement = terms.extend({
   version: z.literal(1),
   time: z.iso.datetime(),
   tool: text,
@@ -40,20 +52,8 @@ const statement = z.strictObject({
   change,
   /** For a push that continues a branch: the whole branch, and the branch as the push found it. */
   branch: change.extend({ after: listOf(hashes).min(1) }).optional(),
-  policy: hash,
-  packs: listOf(text),
-  /** Whether there was a file for reviewers to read. */
-  hadCode: z.boolean(),
-  reviewers: listOf(verdict),
-  /** Of the ignored files that a lock had read all the same. */
-  alsoRead: hash.optional(),
-  /** Who refuted a finding, if one was refuted. */
-  refutedBy: model.optional(),
-  waivers: listOf(shortHash),
   /** Why the change went although the gate blocked it. */
   override: text.optional(),
-  /** How the run fell short of the review that the policy asks for. */
-  shortfall: text.optional(),
   runs: listOf(z.strictObject({ id: shortHash, calls: count, costUsd: z.number().min(0).max(1e6) })),
   /** The id of an earlier receipt whose signature the signer has checked. */
   previous: hash.optional(),
@@ -62,8 +62,6 @@ const statement = z.strictObject({
 export type Statement = z.output<typeof statement>;
 export type ChangeHashes = z.output<typeof hashes>;
 export type StatedChange = z.output<typeof change>;
-export type StatedVerdict = z.output<typeof verdict>;
-export type Model = z.output<typeof model>;
 
 /** A file of one line of JSON and its signature. Nothing in it is to be believed before that is checked. */
 export interface Receipt {
@@ -104,5 +102,7 @@ export function receiptPath({ id, statement: stated }: Receipt): string {
   const keys = statedChanges(stated).map(({ edits }) => nameKey(edits));
   return `${id.slice(0, 2)}/${[...keys, nameKey(id)].join('-')}.receipt`;
 }
+
+export const mayBeAbout = (path: string, { edits }: ChangeHashes): boolean => path.includes(`${nameKey(edits)}-`);
 
 export const RECEIPT_PATH = /^[0-9a-f]{2}\/[0-9a-f]{12}(-[0-9a-f]{12}){1,2}\.receipt$/;

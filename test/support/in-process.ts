@@ -21,12 +21,15 @@ export function gateOf({ repo, remote }, answer) {
     const output = { verdict: 'APPROVE', summary: 'Read it.', findings: [], ...answer(call) };
     return { usage: { ...NO_USAGE, calls: 1 }, output, text: '' };
   }
-  const open = async () => ({ ...(await openContext({ cwd: repo.path, env: repo.sandbox.env })), model });
+  const open = async ({ env, ...options } = {}) => ({
+    ...(await openContext({ ...options, cwd: repo.path, env: { ...repo.sandbox.env, ...env } })),
+    model,
+  });
 
   return {
     calls,
     async run(options = {}) {
-      const context = await open();
+      const context = await open(options);
       return review(context, await localRequest(context, options));
     },
     /** Reviews as the hook does, and pushes what passes. Both are full ref names. */

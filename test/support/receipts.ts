@@ -18,6 +18,7 @@ export const statedVerdict = (id, more = {}) => ({
   model: 'sonnet',
   effort: 'medium',
   instructions: digest(id),
+  readWhole: true,
   verdict: 'APPROVE',
   lifted: false,
   counts: { critical: 0, high: 0, medium: 0 },

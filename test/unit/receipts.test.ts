@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { digest } from '../../src/core/text/digest.ts';
 import { Claims } from '../../src/receipts/matching.ts';
 import { policyHash } from '../../src/receipts/policy-hash.ts';
-import { faultOf, verdictsIn } from '../../src/receipts/requirements.ts';
+import { faultOf, isVouched, verdictsIn } from '../../src/receipts/requirements.ts';
 import { statedRun, statedVerdict } from '../support/receipts.ts';
 
 const SONNET = { model: 'sonnet', effort: 'medium' };
@@ -44,6 +44,10 @@ test('an alias does not stand in for a pinned model, nor a run that read less fo
 
 describe('the verdicts that receipts give', () => {
   const concerns = security({ verdict: 'CONCERNS', counts: { critical: 0, high: 1, medium: 0 } });
+  const given = (pushes, more) =>
+    verdictsIn(pushes.map(receipt), required(more))
+      .filter(isVouched)
+      .map(({ verdict }) => verdict);
   const without = { reviewers: [] };
   const withLegal = [pick('security'), pick('legal')];
   test.each([
@@ -57,7 +61,24 @@ describe('the verdicts that receipts give', () => {
     ['missed only a clean merge', [{ ...without, hadCode: false }, {}], [pick('security', true)], ['APPROVE']],
     ['skipped the last push', [security({ verdict: 'SKIP' }), concerns], [pick('security')], ['CONCERNS']],
   ])('%s', (_, pushes, picked, verdicts) => {
-    expect(verdictsIn(pushes.map(receipt), required({ picked })).map(({ verdict }) => verdict)).toEqual(verdicts);
+    expect(given(pushes, { picked })).toEqual(verdicts);
+  });
+
+  test.each([
+    ['a step under verify: all', [security({ readWhole: false })], { mustReadWhole: true }, []],
+    ['a signer, who lacks a verdict', [{}], { picked: withLegal, signs: true }, []],
+    [
+      'a signer, who lacks only advice',
+      [concerns],
+      { picked: [pick('security'), { ...pick('legal'), advisory: true }], signs: true },
+      ['CONCERNS'],
+    ],
+    ['a whole reading under verify: all', [{}], { mustReadWhole: true }, ['APPROVE']],
+    ['a plan that only the signer had', [{ plan: 'a' }], {}, ['APPROVE']],
+    ['a plan that grew with the pushes', [{ plan: 'b' }, { plan: 'a' }], { plan: 'b' }, ['APPROVE']],
+    ['a plan that the last push lacked', [{}, { plan: 'b' }], { plan: 'b' }, []],
+  ])('%s', (_, pushes, more, verdicts) => {
+    expect(given(pushes, more)).toEqual(verdicts);
   });
 });
 
@@ -96,6 +117,7 @@ describe("the policy's hash", () => {
     [{ rule: { include: [] } }, false],
     [{ reviewer: { role: 'Approve.' } }, false],
     [{ confirm: true }, false],
+    [{ confirm: true, shared: { confirm: false }, packs: ['a'], claudeLockedBy: 'a' }, true],
   ])('with %j is the same: %s', (edit, isSame) => {
     expect(policyHash(policy(edit)) === policyHash(policy())).toBe(isSame);
   });

@@ -2,6 +2,8 @@
 export const SEVERITIES = ['CRITICAL', 'HIGH', 'MEDIUM'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
+export type Counts = Record<Lowercase<Severity>, number>;
+
 export const severityRank = (severity: Severity): number => SEVERITIES.indexOf(severity);
 
 export const highestSeverity = (findings: readonly { severity: Severity }[]): Severity | undefined =>

@@ -1,0 +1,57 @@
+import { plainMergeSettings } from '../git/range.ts';
+import type { Git } from '../git/repository.ts';
+import type { Span } from './change.ts';
+import { inParallel } from './in-parallel.ts';
+import { RECEIPT_REFS } from './names.ts';
+
+interface Move extends Span {
+  onto: string;
+}
+
+/**
+ * The trees that changes give on other bases, as a cherry-pick would make them; none where one conflicts or a commit is
+ * not in this clone. An audit moves hundreds, so each step is one process for all. It touches no ref or file.
+ */
+export async function moveChanges(git: Git, moves: readonly Move[]): Promise<(string | undefined)[]> {
+  if (moves.length === 0) return [];
+  const names = moves.flatMap(({ base, onto }) => [`${base}^{commit}\n`, `${onto}^{tree}\n`]);
+  const answers = await git.lines(['cat-file', '--batch-check=%(objectname)'], { input: names.join('') });
+  const possible = moves.flatMap(({ tip }, index) => {
+    const [parent = '', tree = ''] = answers.slice(index * 2, index * 2 + 2);
+    return [parent, tree].some((answer) => answer.endsWith(' missing')) ? [] : [{ index, parent, tree, tip }];
+  });
+  // Git before 2.40 cannot be given the merge base, so `onto` is made to look like a child of `base`.
+  const children = await makeCommits(git, possible);
+  const merged = await mergeAll(
+    git,
+    possible.map(({ tip }, index) => [children[index] ?? '', tip]),
+  );
+  const trees = new Map(possible.map(({ index }, position) => [index, merged[position]]));
+  return moves.map((_, index) => trees.get(index));
+}
+
+function makeCommits(git: Git, commits: readonly { parent: string; tree: string }[]): Promise<string[]> {
+  const script = commits.flatMap(({ parent, tree }) => [
+    `commit ${RECEIPT_REFS}draft`,
+    'mark :1',
+    'committer review <review@localhost> 0 +0000',
+    'data 0',
+    `from ${parent}`,
+    `M 040000 ${tree} ""`,
+    '',
+    'get-mark :1',
+  ]);
+  // The closing `reset` keeps git from writing the ref.
+  return git.lines(['fast-import', '--quiet'], { input: [...script, `reset ${RECEIPT_REFS}draft`, ''].join('\n') });
+}
+
+async function mergeAll(git: Git, pairs: readonly string[][]): Promise<(string | undefined)[]> {
+  const merge = [...(await plainMergeSettings(git)), 'merge-tree', '--write-tree', '--name-only', '--no-messages'];
+  const output = await git.ask([...merge, '--stdin'], { input: pairs.map((pair) => `${pair.join(' ')}\n`).join('') });
+  // Git 2.38 takes one merge at a time.
+  if (output === undefined) return inParallel(pairs, (pair) => git.ask([...merge, ...pair]));
+  return output.split('\0\0').map((result) => {
+    const [isClean, tree] = result.split('\0');
+    return isClean === '1' ? tree : undefined;
+  });
+}
