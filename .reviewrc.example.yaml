@@ -14,8 +14,8 @@ verify:
 # After a rejection. low: ask | medium: try up to 3 fixes, then ask | high: report, and let the push go
 trust: low
 
-# Have a second, independent call try to refute each blocking finding.
-confirm: false
+# Have a second, independent call try to refute blocking findings. true: all | unsure: those nobody traced | false
+confirm: unsure
 
 claude:
   model: sonnet

@@ -11,7 +11,7 @@ export interface Definition {
   origin: Origin;
 }
 
-const SINGLE = ['verify', 'trust', 'confirm', 'output', 'ignore'] as const;
+const SINGLE = ['verify', 'trust', 'confirm', 'conventions', 'output', 'ignore'] as const;
 const BY_NAME = ['claude', 'limits', 'plans', 'types', 'paths', 'patterns', 'reviewers', 'languages'] as const;
 
 /** Everything but the rules that the layers set, in order, so that a merged value never loses its origin. */

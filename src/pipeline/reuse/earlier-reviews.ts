@@ -71,13 +71,7 @@ export function earlierReviews(context: Context, { target }: Request, examined: 
   }
 
   return async (reviewer: Reviewer): Promise<Earlier> => {
-    const passed = reviewFromPieces(
-      await pieces(),
-      reviewer,
-      calls.briefingOf(reviewer).role,
-      context.policy,
-      examined,
-    );
+    const passed = reviewFromPieces(await pieces(), reviewer, calls.briefingOf(reviewer), context.policy, examined);
     return { pieces: passed, last: await lastReview(reviewer) };
   };
 }

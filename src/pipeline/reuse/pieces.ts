@@ -1,11 +1,13 @@
+import { conventionPaths } from '../../core/conventions.ts';
 import { isSamePatch } from '../../core/diff/re-review.ts';
 import { type Review, skipReview } from '../../core/findings/outcome.ts';
+import { stillHold } from '../../core/findings/waivers.ts';
 import { mentionedReviewers, type Policy, type Reviewer } from '../../core/policy.ts';
 import type { Target } from '../../core/run.ts';
 import { FORCED, type Step } from '../../core/selection/selection.ts';
 import { digest } from '../../core/text/digest.ts';
 import { readRange } from '../../git/range.ts';
-import type { ReviewedRange } from '../../state/ranges.ts';
+import type { Briefing, ReviewedRange } from '../../state/ranges.ts';
 import { changesBetween } from '../change/net-diff.ts';
 import type { Context } from '../context.ts';
 import type { Examined } from '../plan.ts';
@@ -37,6 +39,8 @@ export async function coveringPieces(
   if (partial.length < 2) return [];
   const policy = policyHash(context.policy);
   const mustBeRead = new Set(selected.reviewable.map(({ path }) => path));
+  // A later piece would have been judged by rules that an earlier one wrote.
+  if (conventionPaths(context.policy.conventions, [...mustBeRead]).some((path) => mustBeRead.has(path))) return [];
   const parentsOf = new Map(range.commits.map(({ oid, parents }) => [oid, parents]));
   const candidates = partial
     .filter(({ passedUnder, leftOut }) => passedUnder === policy && !leftOut.some((path) => mustBeRead.has(path)))
@@ -71,13 +75,14 @@ const picksForWhole = ({ rule: { id, when, folder }, effect }: Step) =>
 export function reviewFromPieces(
   pieces: readonly ReviewedRange[],
   { id, judgesMessages }: Reviewer,
-  role: string,
+  { role, waivers }: Briefing,
   { rules }: Policy,
   { change, selected }: Examined,
 ): Review | undefined {
   const readerIn = ({ readers }: ReviewedRange) => readers.find(({ reviewer }) => reviewer === id);
   const readers = pieces.flatMap((piece) => readerIn(piece) ?? []);
   if (readers.length === 0 || readers.some((reader) => reader.role !== role)) return undefined;
+  if (!readers.every((reader) => stillHold(reader.waivers, waivers))) return undefined;
   const messages = new Set(change.patches.map(({ message }) => message));
   const isReworded = pieces.some(({ commits }) => commits.some(({ message }) => !messages.has(message)));
   if (judgesMessages && isReworded) return undefined;

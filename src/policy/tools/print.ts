@@ -101,6 +101,7 @@ export function printPolicy({ policy, layers, otherOrigins }: Compiled): Printed
     ...verifyLines(),
     line('', 'trust', policy.trust, originOf('trust')),
     line('', 'confirm', policy.confirm, originOf('confirm')),
+    line('', 'conventions', policy.conventions, originOf('conventions')),
     ...(policy.output ? [line('', 'output', policy.output, originOf('output'))] : []),
     ...listed('locked'),
     ...listed('allowCommands'),
@@ -135,6 +136,7 @@ export function printFolder({ layer: { data, at, label } }: LoadedFolder): Print
   const placed = (text: string, ...keys: PropertyKey[]) => ({ text, origin: describeOrigin(at(keys, 'key')) });
   return [
     { text: '---', origin: label },
+    ...(data.conventions ? [placed(`conventions: ${oneLine(data.conventions)}`, 'conventions')] : []),
     ...block(
       'reviewers',
       Object.entries(data.reviewers ?? {}).map(([id, each]) => placed(`  ${id}: ${oneLine(each)}`, 'reviewers', id)),
