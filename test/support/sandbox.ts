@@ -4,7 +4,6 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
-  readdirSync,
   readFileSync,
   realpathSync,
   rmSync,
@@ -15,12 +14,13 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
+import { fixedReplies, loggedCalls } from './stand-in-log.ts';
 import { findProgram } from './tools.ts';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 export const EXECUTABLE = join(PROJECT, 'dist', 'review.cjs');
 
-const STAND_IN = fileURLToPath(new URL('stand-in.cjs', import.meta.url));
+const STAND_IN = fileURLToPath(new URL('stand-in', import.meta.url));
 
 // No housekeeping and no flushing to disk: they cost time, and a sandbox does not last.
 const GIT_CONFIG = `[user]
@@ -38,6 +38,20 @@ autogc = false
 fsync = none
 `;
 
+// Copying the objects does what a push would, in a fifth of the processes.
+const START = `remote=$1; shift
+git init --quiet --bare --template= "$@" "$remote"
+git init --quiet --template= "$@"
+mkdir .git/hooks .git/info
+git add --all
+git commit --quiet -m 'chore: start'
+cp -R .git/objects .git/refs "$remote"
+mkdir -p .git/refs/remotes/origin
+cp .git/refs/heads/main .git/refs/remotes/origin
+printf '[remote "origin"]\\n\\turl = %s\\n\\tfetch = +refs/heads/*:refs/remotes/origin/*\\n' "$remote" >>.git/config
+printf '[branch "main"]\\n\\tremote = origin\\n\\tmerge = refs/heads/main\\n' >>.git/config
+exec git checkout --quiet -b feature`;
+
 /** A folder in a sandbox, usually a git repository. */
 class Folder {
   constructor(sandbox, path) {
@@ -48,7 +62,16 @@ class Folder {
 
   /** For setting a scene: it throws on failure and returns stdout. */
   git(...args) {
-    return execFileSync('git', args, {
+    return this.exec('git', args);
+  }
+
+  /** Several commands for the price of one: a process as large as a test's is slow to start another. */
+  sh(script, ...args) {
+    return this.exec('/bin/sh', ['-ec', script, 'sh', ...args]);
+  }
+
+  exec(program, args) {
+    return execFileSync(program, args, {
       cwd: this.path,
       env: this.sandbox.env,
       encoding: 'utf8',
@@ -73,9 +96,10 @@ class Folder {
 
   commit(message, files = {}) {
     this.write(files);
-    this.git('add', '--all');
-    this.git('commit', '--quiet', '--allow-empty', '-m', message);
-    return this.git('rev-parse', 'HEAD');
+    return this.sh(
+      '{ git add --all; git commit --quiet --allow-empty -m "$1"; } >&2; exec git rev-parse HEAD',
+      message,
+    );
   }
 
   /** Never throws. The result has exitCode, stdout, stderr and all. A last argument may hold execa's options. */
@@ -134,8 +158,7 @@ export class Sandbox {
     this.onRemove = [];
     this.link('node', process.execPath);
     this.link('git', findProgram('git'));
-    // The shell gives the version, which saves starting node once more in nearly every test.
-    this.program('claude', `[ "$1" = --version ] && exec /bin/cat '${standIn}/version'\nexec node '${STAND_IN}' "$@"`);
+    this.program('claude', `player='${STAND_IN}.cjs'\n. '${STAND_IN}.sh'`);
     this.program('review', `exec node '${EXECUTABLE}' "$@"`);
     this.folder('home').write({ '.gitconfig': GIT_CONFIG });
     this.claude({});
@@ -173,17 +196,14 @@ export class Sandbox {
       'script.json': JSON.stringify(script),
       version: `${script.version ?? '2.1.358'} (Claude Code)\n`,
     });
-    rmSync(join(this.env.STAND_IN, 'calls'), { recursive: true, force: true });
+    for (const name of ['calls', 'fixed']) rmSync(join(this.env.STAND_IN, name), { recursive: true, force: true });
     this.folder('stand-in/calls');
+    this.folder('stand-in/fixed').write(fixedReplies(script));
   }
 
   /** The stand-in's calls, oldest first: all, or one reviewer's. */
   calls(who) {
-    const folder = join(this.env.STAND_IN, 'calls');
-    const calls = readdirSync(folder)
-      .sort()
-      .map((name) => JSON.parse(readFileSync(join(folder, name), 'utf8')));
-    return calls.filter((call) => !who || call.who === who);
+    return loggedCalls(join(this.env.STAND_IN, 'calls')).filter((call) => !who || call.who === who);
   }
 
   /** Who was called, sorted. */
@@ -198,12 +218,9 @@ export class Sandbox {
    * The hook is a copy of what `review init` wrote in a plain project, so a test about `init` runs it itself.
    */
   async project({ config = 'extends: [review:default]\n', files = {}, init = true, flags = [] } = {}) {
-    const remote = this.repository('remote.git', '--bare', '--template=', ...flags);
-    const repo = this.repository('work', ...flags);
-    repo.git('remote', 'add', 'origin', remote.path);
-    repo.commit('chore: start', { 'README.md': '# Project\n', '.reviewrc.yaml': config, ...files });
-    repo.git('push', '--quiet', '-u', 'origin', 'main');
-    repo.git('checkout', '--quiet', '-b', 'feature');
+    const [remote, repo] = [this.folder('remote.git'), this.folder('work')];
+    repo.write({ 'README.md': '# Project\n', '.reviewrc.yaml': config, ...files });
+    repo.sh(START, remote.path, ...flags);
     if (init) {
       installed ??= runInit();
       const { hook, settings } = await installed;

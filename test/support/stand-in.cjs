@@ -21,7 +21,7 @@ const who = !schema ? 'fixer' : schema.includes('refuted') ? 'confirm' : /^Revie
 const read = (file) => (fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : null);
 
 const log = path.join(folder, 'calls');
-const turn = fs.readdirSync(log).filter((name) => name.endsWith(`.${who}.json`)).length;
+const turn = (read(path.join(log, 'order')) ?? '').split('\n').filter((line) => line.endsWith(` ${who}`)).length;
 const steps = [script[who] ?? script['*'] ?? {}].flat();
 // A list is played in order and its last step repeats; a step with `ifSees` is chosen by the diff instead.
 const seen = steps.find((step) => step.ifSees && system.includes(step.ifSees));
@@ -43,9 +43,8 @@ const call = {
   child: child?.pid,
   model: option('--model'),
 };
-const draft = path.join(folder, `draft-${process.pid}`);
-fs.writeFileSync(draft, JSON.stringify(call));
-fs.renameSync(draft, path.join(log, `${process.hrtime.bigint()}.${who}.json`));
+fs.writeFileSync(path.join(log, `${process.pid}.json`), JSON.stringify(call));
+fs.appendFileSync(path.join(log, 'order'), `${process.pid} ${who}\n`);
 
 for (const event of step.events ?? []) emit(event);
 for (const [file, content] of Object.entries(step.write ?? {})) {
