@@ -21,6 +21,7 @@ export interface Options {
   fresh?: boolean;
   policyFrom?: string;
   requirePack?: string[];
+  allowCommand?: string[];
   acceptWaivers?: boolean;
 }
 
@@ -32,6 +33,7 @@ export interface ExplainOptions extends Options {
 export interface RunOptions extends Options {
   slug?: string;
   issue?: string;
+  override?: string;
 }
 
 export type ExplainResult = ReturnType<typeof explainJson>;

@@ -34,6 +34,7 @@ const withInputs = (command: Command) =>
       'apply this pack whether or not the config does',
       (pack, earlier: string[] = []) => [...earlier, pack],
     )
+    .option('--allow-command <id>', 'let this command reviewer of a pack run, as `allowCommands` does', names)
     .option('--accept-waivers', 'with --policy-from, count the waivers that the change adds');
 
 const withFormats = (command: Command) =>
@@ -95,7 +96,12 @@ export function buildProgram(exitWith: (status: number) => void): Command {
         'review run --policy-from origin/main --format sarif --output review.sarif',
       ),
     ),
-  ).action(lazily(async () => (await import('./run.ts')).run));
+  )
+    .option(
+      '--override <reason>',
+      'pass although the gate blocks, on the record; for CI, which ignores REVIEW_OVERRIDE',
+    )
+    .action(lazily(async () => (await import('./run.ts')).run));
   withInputs(
     add(
       program,

@@ -2,6 +2,7 @@ import { isFixable, passedBy } from '../core/run.ts';
 import { type ContextOptions, openContext } from '../pipeline/context.ts';
 import { localRequest, type RequestOptions } from '../pipeline/request.ts';
 import { review } from '../pipeline/review.ts';
+import { ciStepsText } from '../report/ci-steps.ts';
 import { nextStepsText } from '../report/run-text.ts';
 import { displayOn } from '../terminal/display.ts';
 import { outputTo } from '../terminal/output.ts';
@@ -17,9 +18,10 @@ export async function run(options: ContextOptions & RequestOptions & FormatOptio
 
   const mayFix = !context.policyFrom && !request.offline && isFixable(result);
   const fixesUnasked = mayFix && result.trust === 'medium' && !passedBy(result);
-  // The next steps are those of a push, and a CI gate takes no override.
+  // The usual next steps need the run to be in the reader's own clone.
   const withNextSteps = !fixesUnasked && !context.policyFrom;
-  if (isForPeople || options.output) output.print(display.report(result, { withNextSteps }));
+  const stepsForCi = context.policyFrom ? ciStepsText(result, output.style) : [];
+  if (isForPeople || options.output) output.print([...display.report(result, { withNextSteps }), ...stepsForCi]);
   if (fixesUnasked) {
     result = await (await import('./fix.ts')).fixAndShow(context, request, result, output);
     if (result.fix?.result !== 'fixed') output.print(nextStepsText(result, output.style));

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { UserError } from '../core/user-error.ts';
 import { openRepository, type Repository } from '../git/repository.ts';
+import { allowCommands } from '../policy/allow-commands.ts';
 import { isPackPath, loadPolicy } from '../policy/load.ts';
 import { withModel } from '../policy/model-flag.ts';
 import type { Backend } from '../reviewers/backends/backend.ts';
@@ -11,6 +12,7 @@ export interface ContextOptions extends PolicySource {
   env?: NodeJS.ProcessEnv;
   signal?: AbortSignal;
   model?: string;
+  allowCommand?: string[];
 }
 
 /** The world that a review runs in. It stays the same for a whole command. */
@@ -33,7 +35,8 @@ export async function openContext(options: ContextOptions = {}): Promise<Context
     root && policyFrom === undefined
       ? await loadPolicy({ root, store, env, requiredPacks })
       : await (await import('./trusted-policy.ts')).trustedPolicy(repository, policyFrom ?? 'HEAD', options);
-  const policy = options.model === undefined ? loaded.policy : withModel(loaded.policy, options.model);
+  const { policy: allowed, notices } = allowCommands(loaded, options.allowCommand ?? []);
+  const policy = options.model === undefined ? allowed : withModel(allowed, options.model);
 
   // It is loaded at the first call, which a cached push never makes.
   let claude: Promise<Backend> | undefined;
@@ -43,5 +46,5 @@ export async function openContext(options: ContextOptions = {}): Promise<Context
     );
     return (await claude)(call);
   };
-  return { ...loaded, policy, repository, model, signal };
+  return { ...loaded, policy, notices, repository, model, signal };
 }

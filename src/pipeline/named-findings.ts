@@ -26,9 +26,10 @@ export function findFinding(store: string, records: Records, id: string): NamedF
   const found = lookUp(store, records, id);
   if (found) return found;
   const latest = records.runs[0]?.entries.map((each) => each.id) ?? [];
+  const here = latest.length > 0 ? didYouMean(id, latest) : '`review run` shows each finding with its id.';
   throw new UserError({
     message: `No recorded run has a finding "${id}".`,
-    hint: latest.length > 0 ? didYouMean(id, latest) : '`review run` shows each finding with its id.',
+    hint: `${here} If CI raised it, the job's report has the waiver to paste, and the commands that fix it.`,
   });
 }
 

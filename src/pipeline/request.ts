@@ -16,13 +16,13 @@ export interface RequestOptions {
   slug?: string;
   issue?: string;
   acceptWaivers?: boolean;
+  /** The user's reason for passing whatever the gate says. */
+  override?: string;
 }
 
 /** One review: of what, and how. */
 export interface Request extends Readonly<RequestOptions> {
   readonly target: Target;
-  /** The user's reason for pushing whatever the gate says. */
-  readonly override?: string;
   /** Waivers that hold for this review alone. */
   readonly waivers?: readonly Waiver[];
   /** Nobody is watching, so the concerns are not written to the plan in the working tree. */
@@ -45,12 +45,17 @@ export async function localRequest(context: Context, options: RequestOptions): P
   }
   if (options.only?.length === 0)
     throw new UserError({ message: '--only names no reviewer.', hint: 'Write it as --only security,quality.' });
+  if (options.override?.trim() === '')
+    throw new UserError({
+      message: '--override needs a reason.',
+      hint: 'Say why, as in --override "the API is down".',
+    });
   // A CI gate takes neither, because a change may be able to set variables.
   const { offline, override } = fromEnvironment(context.policyFrom ? {} : context.repository.env);
   return {
     ...options,
     offline: options.offline || offline,
-    override,
+    override: options.override?.trim() ?? override,
     target: await localTarget(context, options.diff),
   };
 }

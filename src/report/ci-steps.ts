@@ -3,6 +3,7 @@ import { type Entry, isSecret } from '../core/findings/punch-list.ts';
 import { WAIVER_FILE, waiverSubject } from '../core/findings/waivers.ts';
 import { isFixable, passedBy, type Run } from '../core/run.ts';
 import { toJson } from './json.ts';
+import { BLANK, printable, rows, type Style } from './layout.ts';
 import { rangeOf } from './missing.ts';
 
 /** A sentence, and the lines to copy that it introduces. */
@@ -51,3 +52,7 @@ function waiverLines({ id, findings: [lead] }: Entry): string[] {
 }
 
 export const stepLines = (steps: Step[]): string[] => steps.flatMap(({ text, lines }) => [text, ...lines]);
+
+/** The lines to copy are never wrapped. */
+export const ciStepsText = (run: Run, style: Style): string[] =>
+  ciSteps(run).flatMap(({ text, lines }) => [...rows([BLANK, { text }], style), ...lines.map(printable)]);
