@@ -63,6 +63,11 @@ function withFreeNames(policy: FolderPolicy, taken: Set<string>, owners: Owners)
   };
 }
 
-/** Whether any rule says who reviews a file, be it nobody. A folder's rule speaks only for that folder's files. */
+/**
+ * Whether any rule says who reviews a file, be it nobody. A folder's rule speaks only for that folder's files,
+ * and not by naming an advisory reviewer, which would let it pass code that the root blocks.
+ */
 export const isClaimed = ({ choices }: Selection, path: string): boolean =>
-  choices.some(({ steps }) => steps.some(({ rule }) => isInFolder(rule.folder, path)));
+  choices.some(({ steps, advisory }) =>
+    steps.some(({ rule: { folder } }) => !folder || (!advisory && isInFolder(folder, path))),
+  );

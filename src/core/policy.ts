@@ -85,6 +85,8 @@ export interface Reviewer {
   folder?: string;
   notPicked?: string;
   judgesMessages: boolean;
+  /** It is heard, and the gate passes over it. */
+  advisory?: boolean;
 }
 
 export interface Language {

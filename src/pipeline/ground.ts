@@ -1,3 +1,4 @@
+import { markAdvisory } from '../core/findings/advisory.ts';
 import type { Finding, PlacedFinding } from '../core/findings/finding.ts';
 import { pathReadings, place } from '../core/findings/grounding.ts';
 import { findingsOf, type Outcome, SECRET_SCAN, type Usage } from '../core/findings/outcome.ts';
@@ -20,7 +21,8 @@ export interface Grounded {
 }
 
 /** Checks each finding against the commit, merges those that name one defect, and marks the waived ones. */
-export async function ground(context: Context, planned: Planned, { outcomes, usage }: Answers): Promise<Grounded> {
+export async function ground(context: Context, planned: Planned, answers: Answers): Promise<Grounded> {
+  const outcomes = markAdvisory(answers.outcomes, context.policy);
   const findings = outcomes
     .filter(({ reviewer }) => reviewer !== SECRET_SCAN)
     .flatMap((outcome) => findingsOf(outcome).map((finding) => ({ reviewer: outcome.reviewer, finding })));
@@ -32,7 +34,7 @@ export async function ground(context: Context, planned: Planned, { outcomes, usa
     ...planned.assignments.map(({ reviewer }) => reviewer),
   ]);
   const entries = auditFailure ? [] : applyWaivers(list.entries, planned.change.waivers);
-  return { outcomes, entries, usage, auditFailure };
+  return { outcomes, entries, usage: answers.usage, auditFailure };
 }
 
 /** The scan knows where each secret is, even one that a later commit removes. */

@@ -45,7 +45,33 @@ export function enforceLocks(layers: readonly Layer[], merged: MergedRules, sets
       }
     }
   }
-  return [...problems.values()];
+  return [
+    ...problems.values(),
+    ...lockedAdvisers(
+      definitions.filter((each) => !problems.has(each)),
+      merged,
+    ),
+  ];
+}
+
+/** A lock promises that a reviewer's verdict counts, so not even the lock's own pack may make that reviewer advisory. */
+function lockedAdvisers(definitions: Definition[], { rules }: MergedRules): Problem[] {
+  return rules.flatMap(({ layer, rule: { id, lock, require = [] } }) =>
+    (lock ? require : []).flatMap((reviewer): Problem[] => {
+      const last = definitions.findLast(
+        ({ key, value }) => key === `reviewers.${reviewer}` && 'advisory' in Object(value),
+      );
+      if (!last || !Object(last.value).advisory) return [];
+      return [
+        {
+          at: last.layer.at([...last.path, 'advisory'], 'key'),
+          conflictsWith: layer.at(['rules', layer.data.rules?.findIndex((rule) => rule.id === id) ?? 0, 'locked']),
+          message: `The reviewer "${reviewer}" cannot be advisory: the rule "${id}" requires it, and is locked by ${lock?.pack}.`,
+          hint: 'Try the reviewer under a rule that is not locked, and lock that once its verdicts are to count.',
+        },
+      ];
+    }),
+  );
 }
 
 /** The remedy, if a definition breaks a freeze. `trusted` is in the order that the owner, who is last, gave it. */

@@ -82,6 +82,7 @@ const reviewer = keys({
   context: list(text).describe('Files of the pushed commit that it is always given'),
   files: globs,
   notPicked: text.describe('The reason shown when no rule picks it'),
+  advisory: z.boolean().describe('Its findings are shown, and nothing that it says counts at the gate'),
   judgesMessages: z.boolean().describe('Its verdict depends on the commit messages'),
 }).partial();
 

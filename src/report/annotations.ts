@@ -24,9 +24,11 @@ const entryMessage = (entry: Entry): string =>
     ...remarksOn(entry),
   ].join('\n');
 
-/** It may be shown at the lowest level, whatever its severity. */
 export const isMereQuestion = (entry: Entry, { decision }: Run): boolean =>
   isOnlyQuestion(entry) && blockingEntries(decision, [entry]).length === 0;
+
+/** A code host gets it at the lowest level, whatever its severity, because a higher one may fail a check there. */
+export const isForInformation = (entry: Entry, run: Run): boolean => entry.advisory || isMereQuestion(entry, run);
 
 /** Waived or refuted, and not counted by a rule that allows neither. */
 export const isSettled = (entry: Entry, { decision }: Run): boolean =>

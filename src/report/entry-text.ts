@@ -5,7 +5,8 @@ import { adviceOn, gradeOf, remarksOn, where } from './phrases.ts';
 
 const MAX_CODE_LINES = { box: 8, rows: 3 };
 
-const markOf = (entry: Entry) => (isOnlyQuestion(entry) ? '?' : entry.severity === 'CRITICAL' ? '✗' : '⚠');
+const markOf = (entry: Entry) =>
+  isOnlyQuestion(entry) ? '?' : entry.severity === 'CRITICAL' && !entry.advisory ? '✗' : '⚠';
 
 function codeRows({ code, line, findings }: Entry, most: number, { colors }: Style): Row[] {
   const all = (code ?? findings[0]?.finding.quote)?.split('\n') ?? [];

@@ -1,7 +1,7 @@
 import { blockers, blockingEntries } from '../core/findings/gate.ts';
 import { type Entry, reviewersOf } from '../core/findings/punch-list.ts';
 import { passedBy, type Run } from '../core/run.ts';
-import { isMereQuestion, openAnnotations } from './annotations.ts';
+import { isForInformation, openAnnotations } from './annotations.ts';
 import { ciSteps, stepLines } from './ci-steps.ts';
 import { printable } from './layout.ts';
 import { missingByCause } from './missing.ts';
@@ -25,7 +25,7 @@ export function runAnnotations(run: Run): string {
   const blocking = isBlocked ? blockingEntries(run.decision, run.entries) : [];
   const levelOf = (entry: Entry) => {
     if (blocking.includes(entry)) return 'error';
-    return entry.severity === 'MEDIUM' || isMereQuestion(entry, run) ? 'notice' : 'warning';
+    return entry.severity === 'MEDIUM' || isForInformation(entry, run) ? 'notice' : 'warning';
   };
   const verdict = [
     auditNote(run),

@@ -1,7 +1,7 @@
 import { blockers, blockingEntries } from '../core/findings/gate.ts';
 import { passedBy, type Run } from '../core/run.ts';
 import { digest } from '../core/text/digest.ts';
-import { isMereQuestion, openAnnotations } from './annotations.ts';
+import { isForInformation, openAnnotations } from './annotations.ts';
 import { printable } from './layout.ts';
 import { missingLines } from './missing.ts';
 import { auditNote, describeTrigger } from './phrases.ts';
@@ -15,7 +15,7 @@ export function runCodeQuality(run: Run) {
     description: printable(`${message} (${entry.id})`),
     check_name: check,
     fingerprint,
-    severity: blocking.includes(entry) ? 'blocker' : isMereQuestion(entry, run) ? 'info' : SEVERITIES[entry.severity],
+    severity: blocking.includes(entry) ? 'blocker' : isForInformation(entry, run) ? 'info' : SEVERITIES[entry.severity],
     location: { path, lines: { begin: line } },
   }));
   // The format has only findings, and an empty list would read as a clean review. So these become findings too.

@@ -28,6 +28,7 @@ const resultJson = (outcome: Outcome) => ({
   summary: reviewOf(outcome)?.summary ?? null,
   skip_reason: reviewOf(outcome)?.skipReason ?? null,
   source: outcome.kind === 'reviewed' ? outcome.source : null,
+  advisory: outcome.advisory === true,
   concerns: findingsOf(outcome),
 });
 
@@ -59,6 +60,7 @@ const entryJson = (entry: Entry, blocking: boolean) => ({
   doubt: entry.doubt ?? null,
   blocking,
   earlier: isEarlier(entry),
+  advisory: entry.advisory === true,
   waiver: entry.waiver ?? null,
   confirmation: entry.confirmation ?? null,
 });

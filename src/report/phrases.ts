@@ -28,10 +28,15 @@ export const adviceOn = ({ findings }: Entry): string[] => [
   ...new Set(findings.map(({ finding }) => finding.recommendation).filter(Boolean)),
 ];
 
-export const gradeOf = (entry: Entry): string =>
-  isOnlyQuestion(entry) ? `Question, ${entry.severity} if true` : entry.severity;
+const marked = (text: string, { advisory }: Entry | Outcome) => (advisory ? `${text} [advisory]` : text);
 
-function confidenceRemark(entry: Entry): string | undefined {
+export const gradeOf = (entry: Entry): string =>
+  marked(isOnlyQuestion(entry) ? `Question, ${entry.severity} if true` : entry.severity, entry);
+
+/** How far the gate goes by an entry, where its severity does not tell. */
+function weightRemark(entry: Entry): string | undefined {
+  if (entry.advisory) return 'From an advisory reviewer. It does not count at the gate.';
+  if (isEarlier(entry)) return 'Raised in an earlier review. It does not count at the gate.';
   const findings = entry.findings.map(({ finding }) => finding);
   const asserted = highestSeverity(findings.filter((finding) => !isQuestion(finding)));
   if (asserted === entry.severity)
@@ -57,9 +62,7 @@ export function remarksOn(entry: Entry): string[] {
     refuted: 'Refuted by a second opinion',
     failed: 'No second opinion, so it stands',
   };
-  const weight = isEarlier(entry)
-    ? 'Raised in an earlier review. It does not count at the gate.'
-    : confidenceRemark(entry);
+  const weight = weightRemark(entry);
   return [
     ...(weight ? [weight] : []),
     ...(doubt ? [DOUBTS[doubt]] : []),
@@ -79,7 +82,9 @@ export function tally(outcome: Outcome): string {
   return [...bySeverity, ...(questions > 0 ? [plural(questions, 'question')] : [])].join(', ');
 }
 
-export function verdictToken(outcome: Outcome): string {
+export const verdictToken = (outcome: Outcome): string => marked(verdictWithCounts(outcome), outcome);
+
+function verdictWithCounts(outcome: Outcome): string {
   if (outcome.kind === 'missing') return 'MISSING (no verdict)';
   const { verdict, findings, skipReason } = outcome.review;
   const gravest = highestSeverity(findings);

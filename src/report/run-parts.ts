@@ -9,10 +9,13 @@ import { describeTrigger, leftOutLines, passageNote, summaryLine } from './phras
 export const MAX_NAMES = 12;
 
 export function markOf(outcome: Outcome, { colors }: Style): { mark: string; paint: (text: string) => string } {
-  if (outcome.kind === 'missing')
-    return { mark: '?', paint: outcome.cause === 'offline' || outcome.cause === 'secret' ? colors.dim : colors.red };
+  if (outcome.kind === 'missing') {
+    const isHarmless = outcome.advisory || outcome.cause === 'offline' || outcome.cause === 'secret';
+    return { mark: '?', paint: isHarmless ? colors.dim : colors.red };
+  }
   const { verdict, findings } = outcome.review;
-  if (verdict === 'REJECT') return { mark: '✗', paint: colors.red };
+  if (verdict === 'REJECT')
+    return outcome.advisory ? { mark: '⚠', paint: colors.yellow } : { mark: '✗', paint: colors.red };
   if (verdict === 'CONCERNS' || findings.some((finding) => finding.severity === 'HIGH' && !isQuestion(finding)))
     return { mark: '⚠', paint: colors.yellow };
   return verdict === 'SKIP' ? { mark: '–', paint: colors.dim } : { mark: '✓', paint: colors.green };

@@ -34,7 +34,7 @@ function outcomeRow(outcome: Outcome, entries: readonly Entry[], style: Style): 
       ? (review.skipReason ?? review.summary)
       : '';
   return {
-    lead: `  → ${outcome.reviewer}: `,
+    lead: `  → ${outcome.reviewer}${outcome.advisory ? ' [advisory]' : ''}: `,
     text: `${mark} ${review ? [open, bare].filter(Boolean).join('; ') : missing}`.trim(),
     paint,
   };

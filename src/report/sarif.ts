@@ -1,8 +1,9 @@
+import { withoutAdvice } from '../core/findings/advisory.ts';
 import { confidenceIn, reviewersOf } from '../core/findings/punch-list.ts';
 import type { Run } from '../core/run.ts';
-import { isMereQuestion, openAnnotations } from './annotations.ts';
+import { isForInformation, openAnnotations } from './annotations.ts';
 import { printable } from './layout.ts';
-import { missingLines, missingOf } from './missing.ts';
+import { missingLines } from './missing.ts';
 import { auditNote, blockerLines, nobodyReadNote, passageNote, summaryLine } from './phrases.ts';
 
 const LEVELS = { CRITICAL: 'error', HIGH: 'warning', MEDIUM: 'note' };
@@ -25,7 +26,7 @@ const toUri = (path: string) => Buffer.from(path).toString().split('/').map(enco
 export function runSarif(run: Run, version: string) {
   const results = openAnnotations(run).map(({ entry, check, path, line, message: text, fingerprint }) => ({
     ruleId: check,
-    level: isMereQuestion(entry, run) ? 'note' : LEVELS[entry.severity],
+    level: isForInformation(entry, run) ? 'note' : LEVELS[entry.severity],
     message: message(text),
     locations: [
       {
@@ -57,7 +58,8 @@ export function runSarif(run: Run, version: string) {
         // An empty list of results must not read as a clean review when nobody looked.
         invocations: [
           {
-            executionSuccessful: missingOf(run).length === 0 && !run.auditFailure,
+            executionSuccessful:
+              withoutAdvice(run.outcomes).every(({ kind }) => kind === 'reviewed') && !run.auditFailure,
             toolExecutionNotifications: [...notifications('error', errors), ...notifications('note', notes)],
           },
         ],

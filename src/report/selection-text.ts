@@ -15,6 +15,8 @@ const nameWidth = ({ reviewers }: Explanation) => Math.max(0, ...Object.keys(rev
 const signalRows = ({ signals }: Explanation, flag: string): Row[] =>
   signals.filter((signal) => signal.flag === flag).map(({ reason }) => ({ lead: '  ! ', text: reason }));
 
+const reasonFor = ({ reason, advisory }: ExplainedReviewer) => (advisory ? `(advisory) ${reason}` : reason);
+
 const flagTitle = (flag: string) => (flag === 'high-risk' ? 'High-risk signals' : `Flagged ${flag}`);
 
 export function selectionBox(
@@ -39,7 +41,7 @@ export function selectionBox(
         'Running',
         all
           .filter(([, each]) => runs(each))
-          .map(([id, { reason }]) => ({ ...line('✓', id, reason), paintLead: green })),
+          .map(([id, each]) => ({ ...line('✓', id, reasonFor(each)), paintLead: green })),
       ),
       ...section(
         'Skipped',
@@ -84,11 +86,12 @@ export function explainAll(
   style: Style,
 ): string[] {
   const { bold, dim, green } = style.colors;
-  const lines = Object.entries(explanation.reviewers).map(([id, { selected, skips, reason, decided_by }]): Row => {
+  const lines = Object.entries(explanation.reviewers).map(([id, reviewer]): Row => {
+    const { selected, skips, decided_by } = reviewer;
     const remark = skips ? ' (answers SKIP)' : forecast?.reviewers[id]?.cached ? ' (cached)' : '';
     return {
       lead: `${selected ? '✓' : '·'} ${pad(id, nameWidth(explanation))}  `,
-      text: `${reason}${decided_by ? ` [${decided_by}]` : ''}${remark}`,
+      text: `${reasonFor(reviewer)}${decided_by ? ` [${decided_by}]` : ''}${remark}`,
       ...(selected ? { paintLead: green } : { paintLead: dim, paint: dim }),
     };
   });
@@ -137,7 +140,7 @@ export function explainOne(
   style: Style,
 ): string[] {
   const { bold, dim, green } = style.colors;
-  const { selected, skips, reason, steps, decided_by: decider } = reviewer;
+  const { selected, skips, steps, decided_by: decider } = reviewer;
   const trail = steps.flatMap(({ rule, effect, evidence, origin, because, locked_by: lockedBy }): Row[] => [
     BLANK,
     {
@@ -160,7 +163,7 @@ export function explainOne(
     [
       {
         lead: `${selected ? '✓' : '·'} `,
-        text: `${id} is ${skips ? 'picked, and answers SKIP' : selected ? 'picked' : 'not picked'}. ${reason}`,
+        text: `${id} is ${skips ? 'picked, and answers SKIP' : selected ? 'picked' : 'not picked'}. ${reasonFor(reviewer)}`,
         paint: bold,
         paintLead: selected ? green : dim,
       },

@@ -1,4 +1,5 @@
 import type { GateRule, Origin } from '../policy.ts';
+import { withoutAdvice } from './advisory.ts';
 import { canObject, counts, SEVERITIES, type Severity, severityRank } from './finding.ts';
 import { groundsOf, type Missing, type Outcome, reviewOf, SECRET_SCAN } from './outcome.ts';
 import { type Entry, isLifted, isSecret } from './punch-list.ts';
@@ -34,10 +35,10 @@ export interface GateInput {
 }
 
 export function decide(rules: readonly GateRule[], input: GateInput): Decision {
-  const outcomes = input.outcomes.filter(
+  const outcomes = withoutAdvice(input.outcomes).filter(
     (outcome) => outcome.reviewer !== SECRET_SCAN && !(outcome.kind === 'missing' && outcome.cause === 'secret'),
   );
-  const reviewed = { ...input, outcomes };
+  const reviewed = { ...input, outcomes, entries: withoutAdvice(input.entries) };
   const matched = rules.flatMap((rule) => evaluate(rule, reviewed) ?? []);
   const triggers = [...floor(rules, reviewed, matched), ...matched];
   const has = (outcome: Trigger['outcome']) => triggers.some((trigger) => trigger.outcome === outcome);

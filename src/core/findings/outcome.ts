@@ -107,7 +107,10 @@ export interface Missing extends Failure {
   partial?: Review;
 }
 
-export type Outcome = Reviewed | Missing;
+export type Outcome = (Reviewed | Missing) & {
+  /** Its reviewer is advisory, so the gate passes over it. */
+  advisory?: boolean;
+};
 
 /** The name under which the local secret scan reports. */
 export const SECRET_SCAN = 'secrets';

@@ -19,6 +19,8 @@ export interface Entry extends Place {
   severity: Severity;
   /** The first is the one whose place the entry shows. */
   findings: PlacedFinding[];
+  /** Only advisory reviewers raised it. */
+  advisory?: boolean;
   /** `proposed` is a waiver that the change under review adds, and that was not accepted. */
   waiver?: Waiver & { state: 'active' | 'expired' | 'proposed' };
   confirmation?: { result: 'confirmed' | 'refuted' | 'failed'; reason: string };
@@ -48,9 +50,13 @@ export function entryId(lead: PlacedFinding): string {
 
 export function buildPunchList(outcomes: readonly Outcome[], placed: readonly PlacedFinding[]): PunchList {
   const fromScan = ({ reviewer }: PlacedFinding) => reviewer === SECRET_SCAN;
+  const advisers = new Set(outcomes.filter(({ advisory }) => advisory).map(({ reviewer }) => reviewer));
+  const isAdvice = ({ reviewer }: PlacedFinding) => advisers.has(reviewer);
   const groups = [
     ...placed.filter(fromScan).map((each) => [each]),
-    ...mergeFindings(placed.filter((each) => !fromScan(each))),
+    ...mergeFindings(placed.filter((each) => !fromScan(each) && !isAdvice(each))),
+    // Kept apart, or advice could raise the severity of an entry that counts, or join two of them.
+    ...mergeFindings(placed.filter(isAdvice)),
   ];
   const entries = groups.flatMap((group): Entry[] => {
     const findings = group.toSorted(
@@ -61,10 +67,11 @@ export function buildPunchList(outcomes: readonly Outcome[], placed: readonly Pl
     const [lead] = findings;
     if (!lead) return [];
     const id = findings.find(({ finding }) => finding.id)?.finding.id ?? entryId(lead);
-    return [{ id, severity: lead.finding.severity, ...lead.place, findings }];
+    return [{ id, severity: lead.finding.severity, ...lead.place, findings, advisory: isAdvice(lead) || undefined }];
   });
   entries.sort(
     (a, b) =>
+      Number(!!a.advisory) - Number(!!b.advisory) ||
       Number(isOnlyQuestion(a)) - Number(isOnlyQuestion(b)) ||
       severityRank(a.severity) - severityRank(b.severity) ||
       reviewersOf(b).length - reviewersOf(a).length ||

@@ -16,6 +16,8 @@ interface ExplainedStep {
 export interface ExplainedReviewer {
   selected: boolean;
   skips: boolean;
+  /** Present only for an advisory reviewer. */
+  advisory?: true;
   decided_by: string | null;
   reason: string;
   steps: ExplainedStep[];
@@ -70,10 +72,12 @@ export const NOBODY_PICKED: Explanation = explain({
   unmatched: [],
 });
 
-function explainChoice({ selected, skips, decidedBy, steps, unmatched, notPicked }: Choice): ExplainedReviewer {
+function explainChoice(choice: Choice): ExplainedReviewer {
+  const { selected, skips, advisory, decidedBy, steps, unmatched, notPicked } = choice;
   return {
     selected,
     skips,
+    ...(advisory && { advisory }),
     decided_by: decidedBy?.rule.id ?? null,
     reason: decidedBy
       ? `${selected || decidedBy.rule.id === FORCED ? '' : 'Not needed. '}${reasonOf(decidedBy)}`

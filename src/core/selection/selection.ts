@@ -30,6 +30,7 @@ export interface Choice {
   /** Rules that name the reviewer but did not match. */
   unmatched: string[];
   notPicked?: string;
+  advisory?: boolean;
 }
 
 export interface Selection {
@@ -63,7 +64,7 @@ export function select(policy: Policy, facts: Facts, { mode = 'review', onRule }
     else unmatched.push({ rule, failed: result.failed, counterexample: result.counterexample });
   }
 
-  const choices = policy.reviewers.map(({ id, notPicked }): Choice => {
+  const choices = policy.reviewers.map(({ id, notPicked, advisory }): Choice => {
     const steps = [...matched.flatMap((match) => stepFor(id, match)), ...forcedSteps(id, facts)];
     const isLeftOut = facts.allowed?.includes(id) === false && picks(decidingStep(steps));
     if (isLeftOut) steps.push(LEFT_OUT);
@@ -78,6 +79,7 @@ export function select(policy: Policy, facts: Facts, { mode = 'review', onRule }
       steps,
       unmatched: unmatched.filter(({ rule }) => mentionedReviewers(rule).includes(id)).map(({ rule }) => rule.id),
       notPicked,
+      advisory,
     };
   });
   const flags = matched.flatMap((match) => (match.rule.flag ?? []).map((flag) => ({ flag, ...match })));

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { markAdvisory } from '../../core/findings/advisory.ts';
 import { type Decision, decide, type Status } from '../../core/findings/gate.ts';
 import { findingsOf, type Outcome } from '../../core/findings/outcome.ts';
 import { buildPunchList } from '../../core/findings/punch-list.ts';
@@ -46,7 +47,7 @@ async function sourcesOf(policy: Policy, given: Given): Promise<FactSources> {
 }
 
 function decisionOf(policy: Policy, given: Given, selection: Selection): Decision {
-  const outcomes = outcomesOf(given.reviews ?? {});
+  const outcomes = markAdvisory(outcomesOf(given.reviews ?? {}), policy);
   const placed = outcomes.flatMap((outcome) =>
     findingsOf(outcome).map((finding) => ({
       reviewer: outcome.reviewer,
