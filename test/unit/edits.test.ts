@@ -191,6 +191,7 @@ describe('manifests', () => {
     ['Cargo.toml', '[package]\nversion = "«1.0.0|1.1.0»"'],
     ['pom.xml', pom('  <version>«1.0-SNAPSHOT|1.0»</version>')],
     ['lib/version.rb', "VERSION = '«1.0.0|1.1.0»'"],
+    ['lib/version.rb', 'RELEASE = "«3.0.0|3.1.0»"'],
     ['version.go', 'const Version = "«v1.0.0|v1.1.0»"'],
     ['setup.py', 'setup(\n    version="«1.0|1.1»",\n)'],
     ['__version__.py', '__version__ = "«1.0|1.1»"\n__build__ = 0x«0100|0101»'],

@@ -133,7 +133,7 @@ const MANIFESTS: [RegExp, Manifest][] = [
     /^_*version_*\.\w+$/i,
     {
       version: expression(
-        String.raw`(?<=(?:\b|__)(?:VERSION|[vV]ersion)(?:__)?(?:: [\w&]+| string)? *= *['"])${NUMBER}|(?<=(?:MAJOR|MINOR|PATCH|TINY|__build__) +(?:= )?)\d\w*$`,
+        String.raw`(?<=(?:\b|__)(?:VERSION|RELEASE|[vV]ersion)(?:__)?(?:: [\w&]+| string)? *= *['"])${NUMBER}|(?<=(?:MAJOR|MINOR|PATCH|TINY|__build__) +(?:= )?)\d\w*$`,
       ),
     },
   ],
