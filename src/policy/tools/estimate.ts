@@ -5,7 +5,9 @@ import { compilePolicy } from '../compile.ts';
 import { callsPerCommit, type Replayed, replay } from './replay.ts';
 
 const MAX_COMMITS = 100;
-/** No more commits are started after this. */
+/** Fewer would mislead, so a busy machine waits for these. */
+const MIN_COMMITS = 40;
+/** Beyond those, no commit is started after this. */
 const MAX_MILLISECONDS = 1000;
 /** One commit past these could take all of that time. */
 const MAX_FILES = 200;
@@ -29,7 +31,7 @@ export async function estimateCalls(git: Git, root: string, names: string[]): Pr
   const replayed: Replayed[] = [];
   for await (const each of replay(local, commits, policies, { batchSize: 20 })) {
     replayed.push(each);
-    if (Date.now() > deadline) break;
+    if (replayed.length >= MIN_COMMITS && Date.now() > deadline) break;
   }
   return { commits: replayed.length, callsPerCommit: names.map((_, index) => callsPerCommit(replayed, index)) };
 }
