@@ -103,3 +103,6 @@ export async function wrapInCommit(user: Git, oid: string, name: string): Promis
       : await git.text(['mktree'], { input: `100644 blob ${object}\t${name.replaceAll('/', '-')}\n` });
   return git.text(['commit-tree', '--no-gpg-sign', '-m', `Content of the tag ${name}`, tree ?? oid]);
 }
+
+export const readCommits = async (git: Git, oids: string[]): Promise<Commit[]> =>
+  (await listCommits(git, ['--no-walk'], oids)).commits;

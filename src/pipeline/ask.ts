@@ -37,6 +37,7 @@ export interface Answers {
   /** The open findings that these answers close. */
   resolved: OpenFinding[];
   usage: Usage;
+  usageByReviewer: Record<string, Usage>;
 }
 
 interface Result {
@@ -84,6 +85,7 @@ export async function ask(
       outcomes: [...scanOutcome(secrets), ...results.map(({ outcome }) => outcome)],
       resolved: results.flatMap(({ resolved }) => resolved),
       usage,
+      usageByReviewer: Object.fromEntries(results.map((result) => [result.outcome.reviewer, result.usage])),
     };
   } finally {
     progress?.stopped();

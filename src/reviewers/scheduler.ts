@@ -10,8 +10,8 @@ import { askWithRetries, type Question } from './retry.ts';
 /** Below about 4,000 tokens, waiting for the API's prompt cache costs more time than it saves money. */
 const WORTH_SHARING = 16_000;
 const MAX_WAIT_FOR_FIRST_MS = 15_000;
-/** What a call is taken to cost, for the budget, until one has finished. */
-const ASSUMED_USD = { perCall: 0.1, perByte: 1e-6 };
+/** The dollars that a call is taken to cost until one has finished. */
+export const assumedCost = (system: string): number => 0.1 + system.length * 1e-6;
 /** The last part of the time is kept for the call that must answer. */
 const SHARE_FOR_LAST_CALL = 0.25;
 
@@ -110,7 +110,7 @@ export class Scheduler {
   /** Also when the calls that are running may use up the budget. */
   private isFull({ system }: Question<unknown>): boolean {
     const { concurrency, budgetUsd = Number.POSITIVE_INFINITY } = this.settings;
-    const expectedCost = this.dearestCall ?? ASSUMED_USD.perCall + system.length * ASSUMED_USD.perByte;
+    const expectedCost = this.dearestCall ?? assumedCost(system);
     return (
       this.running >= concurrency || (this.running > 0 && this.spentUsd + this.running * expectedCost >= budgetUsd)
     );

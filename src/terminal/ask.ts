@@ -67,16 +67,28 @@ function secondsToWait(): number {
   return /^\d+(\.\d+)?$/.test(given) ? Math.min(Number(given), MAX_SECONDS) : DEFAULT_SECONDS;
 }
 
+const restoreOnExit = ({ stream }: Output, input: ReadStream) =>
+  onExit(() => {
+    stream.write(SHOW_CURSOR);
+    input.setRawMode(false).destroy();
+  });
+
+/** With no terminal the answer is no. */
+export async function askYesOrNo(output: Output, message: string): Promise<boolean> {
+  const input = openKeyboard(output);
+  if (!input) return false;
+  const [{ confirm }] = await Promise.all([import('@clack/prompts'), dropTypeAhead(input)]);
+  const answer = confirm({ message, initialValue: false, input, output: output.stream });
+  return (await answer.finally(restoreOnExit(output, input))) === true;
+}
+
 /** Asks what to do about a blocked push. With no terminal, or no answer in time, the answer is to abort. */
 export async function askWhatNext(output: Output, offer: Offer): Promise<Choice> {
   const seconds = secondsToWait();
   const input = (offer.fix || offer.override) && seconds > 0 && openKeyboard(output);
   if (!input) return ABORT;
   const [{ isCancel, multiselect, select, text }] = await Promise.all([import('@clack/prompts'), dropTypeAhead(input)]);
-  const restore = onExit(() => {
-    output.stream.write(SHOW_CURSOR);
-    input.setRawMode(false).destroy();
-  });
+  const restore = restoreOnExit(output, input);
   const terminal = () => ({ input, output: output.stream, signal: AbortSignal.timeout(Math.ceil(seconds * 1000)) });
   try {
     output.print(offer.reminder.length > 0 ? ['', ...offer.reminder] : []);

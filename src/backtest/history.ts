@@ -1,0 +1,106 @@
+import { type ChangedFile, type Commit, changedLines, inOldFile } from '../core/diff/change.ts';
+import { ignoreMatcher } from '../core/diff/coverage.ts';
+import type { Policy } from '../core/policy.ts';
+import { pathMatcher } from '../core/selection/globs.ts';
+import { readCommitDiffs } from '../git/diff.ts';
+import type { Git } from '../git/repository.ts';
+import { findEdits, textsFrom } from '../policy/edits.ts';
+
+/** A larger commit costs much to review, and says little by being fixed later. */
+export const MAX_CASE_LINES = 1000;
+/** Diffs are read this many commits at a time, which bounds the memory. */
+const BATCH = 100;
+/** Code that users of the project never run. */
+const NOT_SHIPPED = ['!.github/', '!/{doc,docs,example,examples,bench,benches,benchmark,benchmarks}/'];
+
+/** What one commit did to one file of code. Blank lines, comments and imports are not counted as edits. */
+export interface FileEdits {
+  path: string;
+  oldPath: string;
+  /** In the new file. */
+  added: number[];
+  /** In the old file. */
+  removed: number[];
+  /** The old file's lines on either side of each place where code was only inserted. */
+  besideInserted: number[];
+}
+
+export interface PastCommit {
+  commit: Commit;
+  files: FileEdits[];
+  /** Lines of code added and removed. */
+  size: number;
+}
+
+/** What each commit did to the code that ships: tests, documents and ignored files are left out. */
+export async function readEdits(git: Git, policy: Policy, commits: readonly Commit[]): Promise<PastCommit[]> {
+  const isCode = codeMatcher(policy);
+  const past: PastCommit[] = [];
+  for (let start = 0; start < commits.length; start += BATCH) {
+    const batch = commits.slice(start, start + BATCH);
+    const diffs = await readCommitDiffs(git, batch);
+    for (const [index, commit] of batch.entries()) {
+      const files = (diffs[index]?.[0] ?? []).filter(isCode).map(editsOf);
+      const size = files.reduce((sum, { added, removed }) => sum + added.length + removed.length, 0);
+      past.push({ commit, files, size });
+    }
+  }
+  return past;
+}
+
+/** A first commit, or the oldest of a shallow clone, holds all that came before it, and a merge holds others' work. */
+export const canBeCase = ({ commit, size }: PastCommit): boolean =>
+  commit.parents.length === 1 && size > 0 && size <= MAX_CASE_LINES;
+
+/** Tells a docstring, a release or a new layout from code. That takes whole files, so it is the last test of a case. */
+export async function changesCode(git: Git, policy: Policy, { commit }: PastCommit): Promise<boolean> {
+  const [[files = []] = []] = await readCommitDiffs(git, [commit]);
+  const [edit] = await findEdits([files.filter(codeMatcher(policy))], policy.paths, textsFrom(git));
+  return edit === 'code';
+}
+
+function codeMatcher({ paths, ignore }: Policy): (file: ChangedFile) => boolean {
+  const isSource = pathMatcher([paths.code ? '$code' : '**', ...NOT_SHIPPED], paths);
+  const ignoredBy = ignoreMatcher(ignore, paths);
+  return ({ path, binary }) => !binary && isSource(path) !== undefined && !ignoredBy(path, binary);
+}
+
+/** Guesses that serve most languages. `#define`, `*pointer` and `--count` are code. */
+const BLANK_OR_COMMENT = /^\s*($|\/\/|\/\*|\*\/|(#|\*|--)(\s|$))/;
+/** The last form is a line of Go's list of imports. */
+const IMPORT = /^\s*(import |from \S+ import |use \w+(::|\\)|#include |require ['"])|^\t"[\w./-]+"$/;
+const isCodeLine = (text: string) => !BLANK_OR_COMMENT.test(text) && !IMPORT.test(text);
+
+function editsOf(file: ChangedFile): FileEdits {
+  const changed = changedLines(file);
+  const codeOn = (side: string) =>
+    changed.filter((each) => each.side === side && isCodeLine(each.text)).map(({ line }) => line);
+  return {
+    path: file.path,
+    oldPath: file.oldPath,
+    added: codeOn('added'),
+    removed: codeOn('removed'),
+    besideInserted: linesBesideInsertions(file),
+  };
+}
+
+function linesBesideInsertions({ hunks }: ChangedFile): number[] {
+  const beside: number[] = [];
+  for (const { oldStart, lines } of hunks) {
+    let next = oldStart;
+    let above: string | undefined;
+    let isInserting = false;
+    for (const text of lines) {
+      if (text[0] === '+' && above !== '-' && !isInserting && isCodeLine(text.slice(1))) {
+        isInserting = true;
+        if (above) beside.push(next - 1);
+      }
+      if (!inOldFile(text)) continue;
+      if (isInserting) beside.push(next);
+      isInserting = false;
+      above = text[0];
+      next++;
+    }
+  }
+  return beside;
+}

@@ -1,0 +1,52 @@
+import { type Estimate, type Results, type Reviewed, type Scored, score } from '../core/backtest/score.ts';
+import { type Cause, NO_USAGE, totalUsage } from '../core/findings/outcome.ts';
+import { callsToMake } from '../pipeline/plan.ts';
+import { assumedCost } from '../reviewers/scheduler.ts';
+import { runTrial, type Trial } from './trial.ts';
+
+/** These may be the fault of one case. After any other failure the next case would fail too. */
+const CAUSES_OF_ONE_CASE: Cause[] = [
+  'timeout',
+  'too-large',
+  'refusal',
+  'max-turns',
+  'unparsable',
+  'crash',
+  'over-limit',
+];
+
+const NOT_REACHED: Reviewed = { blocked: false, blockedBy: [], raised: [], costs: {}, incomplete: 'Not reached.' };
+
+/** What the cache cannot answer. Second opinions come on top. */
+export function estimateCost(trials: readonly Trial[]): Estimate {
+  const calls = trials.flatMap(({ context, request, planned }) =>
+    planned.assignments.flatMap((assignment) => callsToMake(context, request, assignment)),
+  );
+  return { calls: calls.length, costUsd: calls.reduce((sum, { system }) => sum + assumedCost(system()), 0) };
+}
+
+/** Is told when a case starts, and returns what is told its score. */
+export type CaseWatcher = (index: number) => (scored: Scored) => void;
+
+/** One case after another, under one budget. Each has a push's deadline. */
+export async function runTrials(
+  trials: readonly Trial[],
+  budgetUsd: number | undefined,
+  watcher: CaseWatcher,
+): Promise<Results> {
+  const results: Results = { scored: [], usage: NO_USAGE };
+  for (const [index, trial] of trials.entries()) {
+    if (results.stoppedBy) {
+      results.scored.push(score(trial.case, NOT_REACHED));
+      continue;
+    }
+    const finished = watcher(index);
+    const { reviewed, missing, usage } = await runTrial(trial, budgetUsd && budgetUsd - results.usage.costUsd);
+    const scored = score(trial.case, reviewed);
+    finished(scored);
+    results.scored.push(scored);
+    results.usage = totalUsage([results.usage, usage]);
+    results.stoppedBy = missing.find(({ cause }) => !CAUSES_OF_ONE_CASE.includes(cause));
+  }
+  return results;
+}

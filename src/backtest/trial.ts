@@ -1,0 +1,105 @@
+import { join } from 'node:path';
+import { type Case, subjectOf } from '../core/backtest/case.ts';
+import type { Raised, Reviewed } from '../core/backtest/score.ts';
+import { blockers, blockingEntries, type Decision } from '../core/findings/gate.ts';
+import type { Missing, Usage } from '../core/findings/outcome.ts';
+import { type Entry, isLifted, reviewersOf } from '../core/findings/punch-list.ts';
+import { currentBranch } from '../git/remote.ts';
+import { ask } from '../pipeline/ask.ts';
+import { confirm } from '../pipeline/confirm.ts';
+import type { Context } from '../pipeline/context.ts';
+import { decide } from '../pipeline/decide.ts';
+import { contextFor } from '../pipeline/folder-policies.ts';
+import { ground } from '../pipeline/ground.ts';
+import { type Planned, plan } from '../pipeline/plan.ts';
+import { read } from '../pipeline/read.ts';
+import { fromEnvironment, type Request } from '../pipeline/request.ts';
+import { scan } from '../pipeline/scan.ts';
+import { select } from '../pipeline/select.ts';
+import { CAUSE_TEXTS } from '../report/missing.ts';
+import { Scheduler } from '../reviewers/scheduler.ts';
+import { maskAll } from '../secrets/mask.ts';
+import { rememberCosts } from '../state/backtest-costs.ts';
+
+/** A case, taken through the stages that cost nothing. */
+export interface Trial {
+  case: Case;
+  context: Context;
+  request: Request;
+  planned: Planned;
+}
+
+/**
+ * Today's policy, and nothing else of today: no working tree, whose plans describe later work, and no waivers.
+ * A store of its own gives the cases a cache, and keeps them apart from the ledger.
+ */
+const withoutPresent = (today: Context): Context => ({
+  ...today,
+  repository: { ...today.repository, root: undefined, store: join(today.repository.store, 'backtest') },
+  policyFrom: undefined,
+  waivers: [],
+});
+
+/** Plans each case as a push of that one commit to the current branch. */
+export async function planTrials(today: Context, cases: readonly Case[]): Promise<Trial[]> {
+  const shared = withoutPresent(today);
+  const destination = await currentBranch(today.repository.git);
+  const { offline } = fromEnvironment(today.repository.env);
+  const trials: Trial[] = [];
+  for (const each of cases) {
+    const { oid, parents } = each.commit;
+    const target = { tip: oid, known: parents, trunk: parents[0], label: subjectOf(each.commit), destination };
+    const request = { target, offline };
+    const change = await read(shared, request);
+    const context = await contextFor(shared, change);
+    const secrets = await scan(context, request, change);
+    const selected = select(context, request, change, secrets);
+    const planned = await plan(context, request, { change, secrets, selected });
+    trials.push({ case: each, context, request, planned });
+  }
+  return trials;
+}
+
+/** The other stages, up to the decision. Nothing is recorded. */
+export async function runTrial(
+  { context, request, planned }: Trial,
+  budgetUsd: number | undefined,
+): Promise<{ reviewed: Reviewed; missing: Missing[]; usage: Usage }> {
+  const scheduler = new Scheduler(context.model, { ...context.policy.claude, budgetUsd });
+  const answers = await ask(context, request, planned, scheduler);
+  const grounded = await ground(context, planned, answers);
+  const confirmed = await confirm(context, request, planned, grounded, scheduler);
+  const decision = decide(context, planned, confirmed);
+
+  // A secret stops the calls, but that is the gate's answer and no failure.
+  const missing = confirmed.outcomes.filter(
+    (each): each is Missing => each.kind === 'missing' && each.cause !== 'secret',
+  );
+  const blocking = blockingEntries(decision, confirmed.entries);
+  const reviewed: Reviewed = {
+    blocked: decision.status === 'REJECTED',
+    blockedBy: reviewersBehind(decision, blocking),
+    raised: confirmed.entries.filter((entry) => !isLifted(entry)).map((entry) => raisedOf(entry, blocking)),
+    costs: rememberCosts(context.repository.store, request.target.tip, answers.usageByReviewer),
+    incomplete: planned.selected.skipped ?? confirmed.auditFailure ?? whyMissing(missing),
+  };
+  return { reviewed: maskAll(reviewed, planned.secrets.hidden), missing, usage: confirmed.usage };
+}
+
+const reviewersBehind = (decision: Decision, blocking: Entry[]): string[] => [
+  ...new Set([...blockers(decision).flatMap(({ reviewers }) => reviewers), ...blocking.flatMap(reviewersOf)]),
+];
+
+function raisedOf(entry: Entry, blocking: Entry[]): Raised {
+  const places = entry.findings.map(({ place }) => place).filter(({ file }) => file === entry.file);
+  return {
+    file: entry.file,
+    lines: places.flatMap(({ line, code = '' }) => (line === null ? [] : code.split('\n').map((_, at) => line + at))),
+    reviewers: reviewersOf(entry),
+    description: entry.findings[0]?.finding.description ?? '',
+    blocks: blocking.includes(entry),
+  };
+}
+
+const whyMissing = ([first]: Missing[]): string | undefined =>
+  first && `${CAUSE_TEXTS[first.cause].what}, so ${first.reviewer} gave no verdict.`;

@@ -1,0 +1,129 @@
+import type { Failure, Usage } from '../findings/outcome.ts';
+import type { Case, FaultyCase, FileLine } from './case.ts';
+
+/** Reviewers point at the signature above a fault, or the statement it spoils, as often as at the line itself. */
+export const NEAR_LINES = 3;
+
+/** An entry of a case's punch list, as far as scoring needs it. */
+export interface Raised {
+  file: string;
+  /** The lines that it quotes; none for a remark on the whole file. */
+  lines: number[];
+  reviewers: string[];
+  description: string;
+  blocks: boolean;
+}
+
+/** What the gate made of one case. */
+export interface Reviewed {
+  blocked: boolean;
+  /** The reviewers who caused the block. */
+  blockedBy: string[];
+  raised: Raised[];
+  /** By reviewer, for all who were asked. */
+  costs: Record<string, number>;
+  /** Why the review is incomplete, if it is. Such a case is neither a miss nor a pass. */
+  incomplete?: string;
+}
+
+export type Result = 'caught' | 'warned' | 'missed' | 'blocked' | 'passed' | 'unscored';
+
+export interface Scored {
+  case: Case;
+  reviewed: Reviewed;
+  result: Result;
+  /** The entries on the lines that the fix changed, those that block first. */
+  hits: Raised[];
+}
+
+export interface Estimate {
+  calls: number;
+  costUsd: number;
+}
+
+export interface Results {
+  scored: Scored[];
+  /** What this run spent. */
+  usage: Usage;
+  stoppedBy?: Failure;
+}
+
+export interface Share {
+  count: number;
+  of: number;
+  /** Wilson's 95% interval, as fractions. */
+  interval: [low: number, high: number];
+}
+
+export interface ReviewerScore {
+  reviewer: string;
+  /** Each of these counts cases. */
+  asked: number;
+  found: number;
+  foundAlone: number;
+  cleanBlocked: number;
+  costUsd: number;
+}
+
+export interface Summary {
+  caught: Share;
+  warned: Share;
+  missed: Share;
+  cleanBlocked: Share;
+  unscored: number;
+  reviewers: ReviewerScore[];
+}
+
+export function score(each: Case, reviewed: Reviewed): Scored {
+  if (reviewed.incomplete) return { case: each, reviewed, result: 'unscored', hits: [] };
+  if (each.kind === 'clean') return { case: each, reviewed, result: reviewed.blocked ? 'blocked' : 'passed', hits: [] };
+  const hits = reviewed.raised
+    .filter((raised) => isHit(raised, each))
+    .sort((a, b) => Number(b.blocks) - Number(a.blocks));
+  const [best] = hits;
+  return { case: each, reviewed, result: !best ? 'missed' : best.blocks ? 'caught' : 'warned', hits };
+}
+
+function isHit(raised: Raised, { lines }: FaultyCase): boolean {
+  const isNear = ({ file, line }: FileLine) =>
+    file === raised.file && raised.lines.some((quoted) => Math.abs(quoted - line) <= NEAR_LINES);
+  return lines.some(isNear);
+}
+
+export function summarize(all: readonly Scored[]): Summary {
+  const count = (...results: Result[]) => all.filter(({ result }) => results.includes(result)).length;
+  const faulty = count('caught', 'warned', 'missed');
+  const ids = new Set(all.flatMap(({ reviewed }) => Object.keys(reviewed.costs)));
+  return {
+    caught: share(count('caught'), faulty),
+    warned: share(count('warned'), faulty),
+    missed: share(count('missed'), faulty),
+    cleanBlocked: share(count('blocked'), count('blocked', 'passed')),
+    unscored: count('unscored'),
+    reviewers: [...ids].map((id) => scoreReviewer(id, all)).sort((a, b) => b.found - a.found || b.costUsd - a.costUsd),
+  };
+}
+
+function scoreReviewer(reviewer: string, all: readonly Scored[]): ReviewerScore {
+  const finders = all.map(({ hits }) => new Set(hits.flatMap(({ reviewers }) => reviewers)));
+  const found = finders.filter((ids) => ids.has(reviewer));
+  const costs = all.flatMap(({ reviewed }) => reviewed.costs[reviewer] ?? []);
+  return {
+    reviewer,
+    asked: costs.length,
+    found: found.length,
+    foundAlone: found.filter(({ size }) => size === 1).length,
+    cleanBlocked: all.filter(({ result, reviewed }) => result === 'blocked' && reviewed.blockedBy.includes(reviewer))
+      .length,
+    costUsd: costs.reduce((sum, cost) => sum + cost, 0),
+  };
+}
+
+/** Unlike the usual interval, Wilson's stays honest for few cases, and for none or all of them. */
+export function share(count: number, of: number): Share {
+  if (of === 0) return { count, of, interval: [0, 1] };
+  const z = 1.96;
+  const middle = (count + z ** 2 / 2) / (of + z ** 2);
+  const margin = (z / (of + z ** 2)) * Math.sqrt((count * (of - count)) / of + z ** 2 / 4);
+  return { count, of, interval: [Math.max(middle - margin, 0), Math.min(middle + margin, 1)] };
+}
