@@ -24,7 +24,8 @@ export const timeReview = (repo, ...args) => time(repo, process.execPath, [EXECU
 /** Times a push, and checks that it made as many model calls as the scenario is meant to. */
 export function timePush(repo, calls, env) {
   const { ms, output } = time(repo, 'git', ['push', 'origin', 'HEAD'], env);
-  if (calls !== undefined && !output.includes(`\n${calls} model call`))
+  const made = /Review complete: .* · (?:(\d+) calls?,|cached)/.exec(output);
+  if (calls !== undefined && (!made || Number(made[1] ?? 0) !== calls))
     throw new Error(`Expected ${calls} model calls:\n${output}`);
   return ms;
 }

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { endProcess, isRunning, ONE_REVIEWER, project, reject } from '../support/index.ts';
+import { endProcess, isRunning, ONE_REVIEWER, project, reject, showInFull } from '../support/index.ts';
 
 const PATIENCE = { timeout: 60_000 };
 
@@ -35,6 +35,7 @@ test('a commit returns at once, a newer one supersedes its run, and a push joins
   const [older, newer] = box.calls();
   await expect.poll(() => [older.pid, older.child, newer.pid].filter(isRunning), PATIENCE).toEqual([newer.pid]);
 
+  showInFull(repo);
   const push = repo.push();
   await new Promise((started) => push.stderr.once('data', started));
   writeFileSync(waitFor, '');

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ONE_REVIEWER, project, reject } from '../support/index.ts';
+import { ONE_REVIEWER, project, reject, showInFull } from '../support/index.ts';
 import { causes, panelOf, source } from '../support/panel.ts';
 
 const TWO = ONE_REVIEWER.replace('quality', 'requirements, quality');
@@ -20,6 +20,7 @@ test('a verdict holds through run, explain, push and a second push, until --fres
   box.claude({});
   const { forecast } = await repo.json('explain');
   expect(forecast).toMatchObject({ estimated_tokens: 0, reviewers: { quality: { cached: true } } });
+  showInFull(repo);
   expect((await repo.push()).stderr).toContain('0 model calls · 2 cached');
   await repo.push();
   expect([box.called(), remote.ref('feature')]).toEqual([[], undefined]);

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { parseWaivers } from '../../src/policy/waiver-file.ts';
 import { expectBlocked, expectPassed, HOOK, succeeds } from '../support/gated.ts';
-import { EXECUTABLE, PROJECT, project, sandbox, TOKEN } from '../support/index.ts';
+import { EXECUTABLE, PROJECT, project, sandbox, showInFull, TOKEN } from '../support/index.ts';
 import { entriesOf, rejected } from '../support/rejection.ts';
 
 // The README in this folder says what each fixture and each branch holds.
@@ -126,6 +126,7 @@ describe('a rejection that the first release left open', () => {
   ])('blocks %s, though the reviewer would now approve', async (_, addsCommit, options) => {
     const { repo, remote } = await withoutCache('rejected');
     if (addsCommit) repo.commit('feat: more', MORE);
+    showInFull(repo);
     const { exitCode, stderr } = await repo.push(options);
     expect([exitCode, remote.ref('rejected')], stderr).toEqual([1, undefined]);
     expect(stderr).toContain('1 CRITICAL');

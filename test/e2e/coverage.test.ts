@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { changedLines } from '../../src/core/diff/change.ts';
 import { renderPatch, splitIntoParts } from '../../src/core/diff/patch.ts';
-import { ONE_REVIEWER, reject } from '../support/index.ts';
+import { ONE_REVIEWER, reject, showInFull } from '../support/index.ts';
 import { pushed, pushScene, unreviewedPush } from '../support/pushes.ts';
 
 const lines = (count) => Array.from({ length: count }, (_, index) => `line ${index};\n`).join('');
@@ -75,6 +75,7 @@ describe('files that are left out', () => {
     });
     expect(selection.reviewers.ux.decided_by).toBe('file-ui');
     expect(JSON.stringify(box.calls())).not.toContain('unsent');
+    showInFull(repo);
     const { all } = await pushed(repo);
     for (const name of Object.keys(leftOut)) expect(all).toContain(name);
   });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { finding, project, reject, reply } from '../support/index.ts';
+import { finding, project, reject, reply, showInFull } from '../support/index.ts';
 
 const CHANGE = { 'src/app.js': 'export const answer = 42;\n' };
 const high = (file) => finding('HIGH', { file, line: null, description: `${file} loses data.` });
@@ -72,6 +72,7 @@ test('offline, the push goes with a warning that says no model read it', async (
   const { box, repo, remote } = await project();
   box.link('claude');
   const tip = repo.commit('feat: add the answer', CHANGE);
+  showInFull(repo);
   const { stderr } = await repo.push({ env: { REVIEW_OFFLINE: '1' } });
   expect(stderr).toContain('Review complete: CONCERNS');
   expect(stderr).toContain('no model reviewed anything');

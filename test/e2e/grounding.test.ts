@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { finding, reply, TOKEN } from '../support/index.ts';
+import { finding, reply, showInFull, TOKEN } from '../support/index.ts';
 import { BAD, entriesOf, REJECTS, rejected } from '../support/rejection.ts';
 
 test('the code shown is that of the pushed commit, at its true line', async () => {
@@ -39,6 +39,7 @@ describe('confirm', () => {
       stakeholder_results: { quality: { status: 'REJECTED' } },
       aggregated_concerns: { critical: [{ blocking: false, confirmation: { result: 'refuted' } }] },
     });
+    showInFull(repo);
     expect((await repo.push()).stderr).toMatch(/Refuted by a second opinion: See the caller[\s\S]*Quality: REJECT/);
     expect(remote.ref('feature')).toBe(tip);
     expect(box.called()).toEqual(['confirm', 'quality']);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { finding, ONE_REVIEWER, project, reject, reply, TOKEN } from '../support/index.ts';
+import { finding, ONE_REVIEWER, project, reject, reply, showInFull, TOKEN } from '../support/index.ts';
 
 const OFFLINE = { env: { REVIEW_OFFLINE: '1' } };
 const BAD = { 'src/app.js': 'run(request.body.command);\n' };
@@ -29,6 +29,7 @@ test.each([
   const before = remote.git('for-each-ref');
   repo.commit('feat: more', { 'src/more.js': 'more();\n' });
   repo.git(...naming);
+  showInFull(repo);
   expect((await repo.push(...refs, OFFLINE)).stderr).toContain('still open: 1 CRITICAL');
   expect(remote.git('for-each-ref')).toBe(before);
 });

@@ -16,6 +16,6 @@ test.each([
   const high = (at) => reply('CONCERNS', finding('HIGH', { description: DEFECTS[defects[at]] }));
   const script = Object.fromEntries(reviewers.map((id, at) => [id, high(at)]));
   const { repo, remote, tip } = await rejected({ config: 'extends: [review:default]', script });
-  expect((await repo.push()).stderr.match(/╭─ HIGH/g)).toHaveLength(entries);
+  expect((await repo.push()).stderr.match(/^⚠ HIGH/gm)).toHaveLength(entries);
   expect(remote.ref('feature')).toBe(entries === 1 ? tip : undefined);
 });

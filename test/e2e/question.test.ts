@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ONE_REVIEWER, TOKEN } from '../support/index.ts';
+import { finding, ONE_REVIEWER, reply, TOKEN } from '../support/index.ts';
 import { app, FIX_REF, FIXABLE, GOOD, onTerminal, REJECTS, rejected } from '../support/rejection.ts';
 import { lacks } from '../support/tools.ts';
 
@@ -62,16 +62,40 @@ describe('with no terminal', () => {
 describe.skipIf(lacks('python3'))('on a terminal', () => {
   test('Fix makes a commit beside the branch, and the push stays blocked', async () => {
     const { repo, remote, tip } = await rejected();
-    const { screen } = await onTerminal(repo, PUSH, [[QUESTION, ENTER]]);
-    expect(screen).toMatch(/Fix[\s\S]*Override[\s\S]*Abort[\s\S]*The fix passes review/);
+    const { screen } = await onTerminal(repo, PUSH, [[QUESTION, DOWN + ENTER]]);
+    expect(screen).toMatch(/Fix[\s\S]*Waive[\s\S]*Override[\s\S]*Abort[\s\S]*The fix passes review/);
     expect(repo.git('show', `${FIX_REF}:src/app.js`)).toBe(app(GOOD).trim());
     expect([remote.ref('feature'), repo.ref('feature')]).toEqual([undefined, tip]);
+  });
+
+  test('at 80×24 the worst of many findings is beside the question, and Waive records the chosen one', async () => {
+    const faults = ['Input is run as code', 'Nobody checks the caller', 'A retry never ends', 'Money is rounded'];
+    const findings = faults.map((description, at) =>
+      finding(at === 0 ? 'CRITICAL' : 'HIGH', { file: `${at}.js`, description }),
+    );
+    const change = Object.fromEntries(faults.map((_, at) => [`${at}.js`, `step(${at});\n`]));
+    const { box, repo, remote } = await rejected({ change, script: { quality: reply('REJECT', ...findings) } });
+    const steps = [
+      [QUESTION, UP + UP + ENTER],
+      ['Why?', `it is ours${ENTER}`],
+    ];
+    const { screen } = await onTerminal(repo, `stty rows 24 cols 80; ${PUSH}`, steps);
+    const inSight = screen.slice(0, screen.indexOf('└')).split('\n').slice(-23).join('\n');
+    expect(inSight).toMatch(/CRITICAL 0\.js:1[\s\S]*Input is run as code[\s\S]*What now/);
+    expect(screen).toContain('git commit -m "Waive');
+    expect(repo.read('.reviewrc.waivers.yaml').match(/file: .*|reason: .*/g)).toEqual([
+      'file: 0.js',
+      'reason: it is ours',
+    ]);
+    expect(remote.ref('feature')).toBeUndefined();
+    await repo.push();
+    expect([remote.ref('feature'), box.called()]).toEqual([repo.ref('feature'), ['quality']]);
   });
 
   test('Override insists on a reason, records it, and pushes', async () => {
     const { repo, remote, tip } = await rejected();
     const steps = [
-      [QUESTION, DOWN + ENTER],
+      [QUESTION, UP + ENTER],
       ['Why?', ENTER],
       ['needs a reason', `a demo${ENTER}`],
     ];
@@ -81,10 +105,10 @@ describe.skipIf(lacks('python3'))('on a terminal', () => {
   });
 
   test.each([
-    ['Abort', [[QUESTION, UP + ENTER]], {}],
+    ['Enter alone', [[QUESTION, ENTER]], {}],
     ['Ctrl-C', [[QUESTION, CTRL_C]], {}],
     ['nobody answering', [], { REVIEW_ASK_SECONDS: '0.3' }],
-    ['an override with no reason in time', [[QUESTION, DOWN + ENTER]], { REVIEW_ASK_SECONDS: '1' }],
+    ['an override with no reason in time', [[QUESTION, UP + ENTER]], { REVIEW_ASK_SECONDS: '1' }],
     ['keys typed during the review', [['', `${ENTER}git status${ENTER}`]], { REVIEW_ASK_SECONDS: '0.3' }],
   ])('%s blocks, and leaves the terminal as it was', async (_, steps, env) => {
     const { box, repo, remote } = await rejected();
@@ -160,7 +184,7 @@ describe.skipIf(lacks('python3'))('on a terminal', () => {
       repo.commit('chore: drop the key', { 'key.txt': null });
       await repo.run('sh', '-c', 'for i in $(seq 51); do git commit -q --allow-empty -m step; done');
       const { screen } = await onTerminal(repo, PUSH, [...OVERRIDE, [QUESTION, CTRL_C]]);
-      expect(screen).toMatch(/too large[\s\S]*an import[\s\S]*key\.txt:1/);
+      expect(screen).toMatch(/key\.txt:1[\s\S]*an import[\s\S]*too large/);
       expect(screen).not.toContain(TOKEN);
       expect(remote.ref('feature')).toBeUndefined();
     });
@@ -171,7 +195,7 @@ describe.skipIf(lacks('python3'))('on a terminal', () => {
     const { repo, remote } = await rejected({ config: ONE_REVIEWER + gate, script: FIXABLE });
     const { screen } = await onTerminal(repo, PUSH, [[QUESTION, CTRL_C]], { REVIEW_OVERRIDE: 'please' });
     expect(screen).toContain('The override has no effect');
-    expect(screen.slice(screen.indexOf(QUESTION))).not.toMatch(/override/i);
+    expect(screen.slice(screen.indexOf(QUESTION))).not.toMatch(/override|waive /i);
     expect(remote.ref('feature')).toBeUndefined();
   });
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ONE_REVIEWER, project, reject } from '../support/index.ts';
+import { ONE_REVIEWER, project, reject, showInFull } from '../support/index.ts';
 import { source } from '../support/panel.ts';
 
 const OFFLINE = { env: { REVIEW_OFFLINE: '1' } };
@@ -109,6 +109,7 @@ test('the rejection of one part stands although another part got no verdict', as
   box.claude({ quality: [{ ifSees: 'evil();', ...reject() }, { exit: 1 }] });
   await repo.push();
   repo.commit('fix: not really', { 'src/app.js': source(601, { 1: 'evil();' }) });
+  showInFull(repo);
   expect((await repo.push(OFFLINE)).stderr).toContain('still open: 1 CRITICAL');
   expect(remote.ref('feature')).toBeUndefined();
 });

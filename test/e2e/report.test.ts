@@ -6,7 +6,7 @@ import { actionRequired, passedBy } from '../../src/core/run.ts';
 import { FORMATTERS } from '../../src/report/formats.ts';
 import { box, widthOf } from '../../src/report/layout.ts';
 import { runText } from '../../src/report/run-text.ts';
-import { finding, ONE_REVIEWER, project, reject, reply, TOKEN } from '../support/index.ts';
+import { finding, ONE_REVIEWER, project, reject, reply, showInFull, TOKEN } from '../support/index.ts';
 
 const CODE = 'export function find(db, id) {\n  return db.query("SELECT * FROM users WHERE id = " + id);\n}\n';
 const ESCAPE = '\u001b';
@@ -108,6 +108,7 @@ test('a verdict that a waiver lifted says so, and a push with no net change list
   repo.commit('feat: add', { 'src/app.js': CODE });
   box.claude({ quality: reject() });
   await repo.review('waive', (await repo.json('run')).aggregated_concerns.critical[0].id, '--reason', 'fine');
+  showInFull(repo);
   expect((await repo.push()).stderr).toContain('→ quality: ✗ 1 CRITICAL (1 waived)');
 
   repo.commit('chore: waive');

@@ -33,6 +33,7 @@ it('a config, a pack, its pin and the waivers that are left out come from the co
   box.claude({ dba: reject({ quote: 'eval(input);' }) });
   const run = await repo.json('run');
   expect(Object.keys(run.stakeholder_results).sort()).toEqual(['dba', 'lint', 'quality']);
+  expect(run.notices.join()).not.toContain('working tree');
   expect(JSON.stringify(box.calls('dba'))).toContain('Mind the indexes.');
   const { exitCode, all } = await repo.push();
   expect(exitCode, all).toBe(0);

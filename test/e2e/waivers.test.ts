@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { covers, waiverSubject } from '../../src/core/findings/waivers.ts';
-import { finding, reject, reply, TOKEN } from '../support/index.ts';
+import { finding, reject, reply, showInFull, TOKEN } from '../support/index.ts';
 import { app, BAD, entriesOf, REJECTS, rejected } from '../support/rejection.ts';
 
 const FILE = '.reviewrc.waivers.yaml';
@@ -44,6 +44,7 @@ test('the commands that waive prints let the push go with no call, and commit no
 
   repo.git('commit', '--amend', '-m', 'fix: waive the public API licence finding', '--', FILE);
   box.claude({ '*': reject({ description: 'A new round.' }) });
+  showInFull(repo);
   const { stderr } = await repo.push();
   expect(stderr).toMatch(/The input is trusted[\s\S]*Waived by Test: it is ours[\s\S]*Left out by waivers/);
   expect([remote.ref('feature'), box.called()]).toEqual([repo.ref('feature'), []]);

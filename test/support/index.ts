@@ -47,3 +47,7 @@ export function endProcess(pid) {
   if (!command.includes(PROJECT)) throw new Error(`Process ${pid} is not one that a test started: ${command}`);
   process.kill(pid, 'SIGKILL');
 }
+
+/** Has the hook print the full report from now on, by a personal setting. */
+export const showInFull = (repo) =>
+  repo.sandbox.folder('home').write({ '.config/review/config.yaml': 'output: full\n' });

@@ -63,6 +63,28 @@ describe('brief output', () => {
     expect(Math.max(...lines.map(widthOf))).toBeLessThanOrEqual(80);
   });
 
+  it('of a clean run with eleven reviewers and a note shortens the verdicts to fit', () => {
+    const outcomes = [...PANEL, 'sales', 'marketing', 'accessibility'].map((id) => approves(id));
+    const lines = briefText(runOf({ outcomes, notices: ['A note.'] }), STYLE);
+    expect(lines.join('\n').match(/\w: APPROVE\b/g)).toHaveLength(11);
+    expect(lines).toHaveLength(5);
+  });
+
+  it('gives a finding of an earlier push one line', () => {
+    const entries = [entry('h1', 'HIGH', { earlier: true, description: 'Long. '.repeat(50) })];
+    expect(briefText(runOf({ entries }), STYLE).slice(2)).toEqual([
+      expect.stringMatching(/^Still open: HIGH a\.js:1 Long\..*…$/),
+    ]);
+  });
+
+  it('names a second gate rule only if it has something to add', () => {
+    const triggers = [{}, { rule: 'echo' }, { rule: 'org', lockedBy: 'acme' }].flatMap(
+      (more) => blockedBy(['c1'], more).triggers,
+    );
+    const text = textOf({ entries: [entry('c1', 'CRITICAL')], decision: { status: 'REJECTED', triggers } });
+    expect(text.match(/(?<=Blocked by the rule )\w+/g)).toEqual(['firm', 'org']);
+  });
+
   it('shows what blocks and what is grave, and counts the rest', () => {
     const waiver = { state: 'active', reason: 'ours' };
     const entries = [

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { compilePolicy } from '../../src/policy/compile.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
+import { withModel } from '../../src/policy/model-flag.ts';
 import { printPolicy } from '../../src/policy/tools/print.ts';
 import { sandbox } from '../support/index.ts';
 
@@ -18,7 +19,7 @@ function scene({ home, local, config = BASE, files = {} }) {
 it('the nearer file wins key by key, and each value is printed with its origin', async () => {
   const { options } = scene({
     config: `${BASE}claude: {model: opus, concurrency: 3}\n`,
-    home: 'trust: Medium\nclaude:\n  model: haiku\n  timeoutSeconds: 9\n',
+    home: 'trust: Medium\nclaude:\n  model: haiku\n  timeoutSeconds: 9\noutput: full\n',
     local: 'claude: {model: mine}\n',
   });
   const compiled = await compilePolicy(options);
@@ -26,6 +27,7 @@ it('the nearer file wins key by key, and each value is printed with its origin',
     expect.arrayContaining([
       { text: 'trust: medium', origin: `~/${HOME}:1` },
       { text: '  timeoutSeconds: 9', origin: `~/${HOME}:4` },
+      { text: 'output: full', origin: `~/${HOME}:5` },
       { text: '  model: mine', origin: `${LOCAL}:1` },
       { text: '  concurrency: 3', origin: '.reviewrc.yaml:2' },
     ]),
@@ -72,4 +74,20 @@ it('a remembered policy follows the files, and a tracked one is not read', async
 it('the policy of a commit takes nothing personal', async () => {
   const { box, options } = scene({ home: 'trust: high\n', local: 'trust: high\n' });
   expect((await compilePolicy({ ...options, untrustedTree: box.path })).policy.trust).toBe('low');
+});
+
+it('--model replaces every model but those that a lock holds', async () => {
+  const own = 'reviewers: {security: {model: opus}, quality: {model: opus}}\n';
+  const load = async (lock) =>
+    (
+      await compilePolicy(
+        scene({ config: 'extends: [./org.yaml]\n', files: { 'org.yaml': BASE + own + lock } }).options,
+      )
+    ).policy;
+  const { claude, reviewers } = withModel(await load('rules: [{id: a, require: [security], locked: true}]'), 'haiku');
+  expect([claude.model, reviewers.filter(({ model }) => model).map(({ id }) => id)]).toEqual(['haiku', ['security']]);
+  const locked = await load('locked: [claude]');
+  expect(() => withModel(locked, 'haiku')).toThrow('"claude" is locked by org.yaml');
+  expect(withModel(locked, 'sonnet')).toEqual(locked);
+  expect(() => withModel(locked, ' ')).toThrow('--model is empty');
 });

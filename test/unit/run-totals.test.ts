@@ -1,0 +1,33 @@
+import { expect, it } from 'vitest';
+import { startOfPeriod, totalsOf } from '../../src/core/run-totals.ts';
+
+const NOW = Date.parse('2030-03-15T12:00:00Z');
+
+it.each([
+  ['12h', Date.parse('2030-03-15T00:00:00Z')],
+  ['7d', Date.parse('2030-03-08T12:00:00Z')],
+  ['2W', Date.parse('2030-03-01T12:00:00Z')],
+  ['2030-02-28', new Date(2030, 1, 28).getTime()],
+])('--since %s', (since, start) => {
+  expect(startOfPeriod(since, NOW)).toBe(start);
+});
+
+it.each(['', '7', '-1d', '1m', 'yesterday', '2030-02-30', '2030-13-01', '01/02/2030'])(
+  '--since "%s" is refused',
+  (since) => {
+    expect(() => startOfPeriod(since, NOW)).toThrow('neither a length of time nor a date');
+  },
+);
+
+it('a block is a push that was stopped, and every call is counted', () => {
+  const blocked = { triggers: [{ outcome: 'block', about: 'findings', waivable: true }] };
+  const run = (more) => ({ decision: blocked, target: {}, usage: { calls: 2, costUsd: 0.25 }, ...more });
+  const runs = [
+    run({ decision: { triggers: [] } }),
+    run(),
+    run({ override: 'why' }),
+    run({ trust: 'high' }),
+    run({ target: { isFix: true } }),
+  ];
+  expect(totalsOf(runs)).toEqual({ runs: 5, calls: 10, costUsd: 1.25, blocks: 1, overrides: 1 });
+});
