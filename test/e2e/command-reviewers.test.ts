@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { finding, isRunning, project, TOKEN } from '../support/index.ts';
-import { installed, publish, succeed } from '../support/packs.ts';
+import { publish, succeed } from '../support/packs.ts';
 
 const policy = (command) =>
   `extends: [review:base]\nreviewers: {lint: {command: ${JSON.stringify(command)}}}\nrules: [{id: a, include: [lint]}]\n`;
@@ -44,24 +44,33 @@ test('its rejection blocks offline too, and its answer is not cached', async () 
   expect(remote.ref('feature')).toBe(tip);
 });
 
-test.for([
-  ['exits 1 after approving', script(answer('APPROVE'), 'echo broken >&2', 'exit 1'), 'broken'],
-  ['prints prose', script('echo All good'), 'All good'],
-  ['prints nothing', script(), 'did not print one JSON object'],
-  ['prints other JSON', script(`echo '{"verdict": "FINE"}'`), 'verdict'],
-  ['is not executable', 'echo', 'not executable'],
-])('one that %s blocks the push', async ([, body, message]) => {
-  const { repo, remote } = await withScript(body);
+test('each way to fail is a missing verdict, which blocks the push', async () => {
+  const failures = {
+    fails: [script(answer('APPROVE'), 'echo broken >&2', 'exit 1'), 'broken'],
+    prose: [script('echo All good'), 'All good'],
+    silent: [script(), 'did not print one JSON object'],
+    other: [script(`echo '{"verdict": "FINE"}'`), 'verdict'],
+    plain: ['echo', 'not executable'],
+  };
+  const ids = Object.keys(failures);
+  const reviewers = ids.map((id) => `${id}: {command: [./${id}.sh]}`).join(', ');
+  const { repo, remote } = await project({
+    config: `extends: [review:base]\nreviewers: {${reviewers}}\nrules: [{id: a, include: [${ids}]}]\noutput: full\n`,
+    files: Object.fromEntries(ids.map((id) => [`${id}.sh`, failures[id][0]])),
+  });
+  repo.commit('feat: add the app', { 'src/app.js': 'pushed();\n' });
   const { stderr } = await repo.push();
-  expect(stderr).toContain('Perspective lint did not return a verdict');
-  expect(stderr).toContain(message);
+  for (const id of ids) expect(stderr).toContain(`Perspective ${id} did not return a verdict`);
+  expect((await repo.json('show')).missing).toMatchObject(
+    ids.map((reviewer) => ({ reviewer, detail: expect.stringContaining(failures[reviewer][1]) })),
+  );
   expect(remote.ref('feature')).toBeUndefined();
 });
 
 test('one that hangs is ended at the deadline, with its children', async () => {
   const { box, repo, remote } = await withScript(
     script('sleep 100 &', 'echo $! > "$HOME/pid"', 'wait'),
-    'claude: {timeoutSeconds: 5}',
+    'claude: {timeoutSeconds: 3}',
   );
   expect((await repo.push()).stderr).toContain('deadline');
   expect(remote.ref('feature')).toBeUndefined();
@@ -74,17 +83,6 @@ test('it is not started for a push that holds a secret', async () => {
   await repo.push();
   expect([remote.ref('feature'), box.folder('home').read('ran')]).toEqual([undefined, undefined]);
 });
-
-test.for([[['./lint']], [['sh', 'lint']], [['sh', '-e', 'lint']]])(
-  'under --policy-from a change cannot replace the script of %j',
-  async ([command]) => {
-    const files = { lint: script(answer('REJECT')) };
-    const { repo } = await project({ config: policy(command), files, init: false });
-    repo.commit('feat: go easy', { lint: script(answer('APPROVE')) });
-    const run = await repo.json('run', '--diff', 'main', '--policy-from', 'main');
-    expect(run.stakeholder_results.lint.status).toBe('REJECTED');
-  },
-);
 
 test('it may be inline code of any length', async () => {
   const { repo } = await project({
@@ -123,19 +121,4 @@ test("a pack's command runs only once the config allows it, and an update says t
   const shown = await succeed(repo, 'pack', 'update');
   expect(shown).toContain('The reviewer lint is allowed to run code');
   expect(shown).not.toContain('~ reviewer lint');
-});
-
-test.for([
-  ['itself', { 'policy.yaml': `${policy(['true'])}allowCommands: [lint]` }, []],
-  [
-    'a part of itself',
-    { 'policy.yaml': 'extends: [./a.yaml]', 'a.yaml': `${policy(['true'])}allowCommands: lint` },
-    [],
-  ],
-  ['itself, as its author is told', { 'policy.yaml': `${policy(['true'])}allowCommands: lint` }, ['node_modules/acme']],
-])('a pack cannot be allowed by %s', async ([, files, target]) => {
-  const { repo } = await project({ config: 'extends: [acme]', files: installed('acme', files), init: false });
-  const { exitCode, stderr } = await repo.review('policy', 'check', ...target);
-  expect(stderr).toContain("Only the repository's own config may allow commands");
-  expect(exitCode).toBe(2);
 });

@@ -62,48 +62,51 @@ test.each([
 });
 
 test.each([
-  ['an early exit', 'hook', edit('\n', '\nexit 0\n'), 'Look for an early exit'],
-  ['the skip switch', 'hook', ({ box }) => Object.assign(box.env, { SKIP_SIMPLE_GIT_HOOKS: '1' }), 'Unset SKIP_'],
-  ['/dev/null for hooks', 'hook', ({ repo }) => repo.git('config', 'core.hooksPath', '/dev/null'), 'git runs no hooks'],
-  ['an empty core.hooksPath', 'hook', ({ repo }) => repo.git('config', 'core.hooksPath', ''), 'git runs no hooks'],
+  ['an early exit', edit('\n', '\nexit 0\n'), 'Look for an early exit'],
+  ['the skip switch', ({ box }) => Object.assign(box.env, { SKIP_SIMPLE_GIT_HOOKS: '1' }), 'Unset SKIP_'],
+  ['/dev/null for hooks', ({ repo }) => repo.git('config', 'core.hooksPath', '/dev/null'), 'git runs no hooks'],
+  ['an empty core.hooksPath', ({ repo }) => repo.git('config', 'core.hooksPath', ''), 'git runs no hooks'],
   [
     'git-lfs without its hook',
-    'hook',
     ({ repo }) =>
       repo.commit('chore: lfs', { 'a/.gitattributes': '*.bin filter=lfs\n', [`${HOOK}.before-review`]: '#!/bin/sh\n' }),
     `Add \`git lfs pre-push "$@"\` to ${HOOK}.before-review`,
   ],
-  ['Jujutsu', 'hook', ({ repo }) => repo.write({ '.jj/.gitignore': '/*\n' }), '`jj git push` runs no git hook'],
-  [
-    'an exported override',
-    'hook',
-    ({ box }) => Object.assign(box.env, { REVIEW_OVERRIDE: 'hurry' }),
-    'REVIEW_OVERRIDE',
-  ],
-  [
-    'a policy that reviews nothing',
-    'policy',
-    ({ repo }) => repo.write({ '.reviewrc.yaml': 'verify: none\n' }),
-    'no push is',
-  ],
-  ['a broken policy', 'policy', ({ repo }) => repo.write({ '.reviewrc.yaml': 'trsut: low\n' }), '.reviewrc.yaml:1:1'],
-  [
-    'an old git',
-    'git',
-    ({ box }) =>
-      box.program('git', `[ "$1" = --version ] && echo git version 2.34.1 || exec '${findProgram('git')}' "$@"`),
-    'Install 2.38',
-  ],
-  ['no claude', 'claude', ({ box }) => box.link('claude'), 'not on PATH'],
-  ['an old claude', 'claude', ({ box }) => box.claude({ version: '2.0.1' }), 'it is 2.0.1'],
-  ['no login', 'claude', ({ box }) => box.claude({ loggedIn: false }), 'claude auth status'],
-])('finds %s', async (_, check, spoil, text) => {
+  ['Jujutsu', ({ repo }) => repo.write({ '.jj/.gitignore': '/*\n' }), '`jj git push` runs no git hook'],
+  ['an exported override', ({ box }) => Object.assign(box.env, { REVIEW_OVERRIDE: 'hurry' }), 'REVIEW_OVERRIDE'],
+])('finds %s', async (_, spoil, text) => {
   const scene = await project({ config: ONE_REVIEWER });
   spoil(scene);
   const { exitCode, all } = await scene.repo.review('doctor');
-  expect([exitCode, all.match(/^✗ \w+/gm)], all).toEqual([1, [`✗ ${check}`]]);
+  expect([exitCode, all.match(/^✗ \w+/gm)], all).toEqual([1, ['✗ hook']]);
   expect(all).toContain(text);
   expect(all).toContain('hint: ');
+});
+
+test.each([
+  {
+    git: [
+      ({ box }) =>
+        box.program('git', `[ "$1" = --version ] && echo git version 2.34.1 || exec '${findProgram('git')}' "$@"`),
+      'Install 2.38',
+    ],
+    claude: [({ box }) => box.link('claude'), 'not on PATH'],
+  },
+  {
+    policy: [({ repo }) => repo.write({ '.reviewrc.yaml': 'verify: none\n' }), 'no push is'],
+    claude: [({ box }) => box.claude({ version: '2.0.1' }), 'it is 2.0.1'],
+  },
+  {
+    policy: [({ repo }) => repo.write({ '.reviewrc.yaml': 'trsut: low\n' }), '.reviewrc.yaml:1:1'],
+    claude: [({ box }) => box.claude({ loggedIn: false }), 'claude auth status'],
+  },
+])('finds faults of git, the policy and claude, each under its own check: %#', async (faults) => {
+  const scene = await project({ config: ONE_REVIEWER });
+  for (const [spoil] of Object.values(faults)) spoil(scene);
+  const { exitCode, all } = await scene.repo.review('doctor');
+  expect([exitCode, all.match(/(?<=^✗ )\w+/gm)], all).toEqual([1, Object.keys(faults)]);
+  for (const [, text] of Object.values(faults)) expect(all).toContain(text);
+  expect(all.match(/hint: /g)).toHaveLength(2);
 });
 
 test.each(['init', 'uninstall', 'doctor'])('%s outside a repository says so', async (command) => {

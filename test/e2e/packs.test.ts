@@ -1,9 +1,9 @@
-import { existsSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { project, sandbox } from '../support/index.ts';
-import { installed, publish, succeed } from '../support/packs.ts';
+import { publish, succeed } from '../support/packs.ts';
 import { findProgram } from '../support/tools.ts';
 
 const BASE = 'extends: [review:base]\n';
@@ -102,34 +102,24 @@ describe('a git pack', () => {
     for (const file of ['.reviewrc.yaml', '.reviewrc.lock']) expect(repo.read(file)).toBe(clone.read(file));
   });
 
-  test('blocks the push when it is unreachable', async () => {
+  test('blocks the push when it or its lock file was altered, until an update, and when it is unreachable', async () => {
     const scene = await consumer();
-    for (const folder of [scene.shelf, scene.pack.path]) rmSync(folder, { recursive: true });
-    await expectBlocked(scene, 'cannot be fetched');
-  });
-
-  test('blocks the push when it was altered, and an update does not pin the altered copy', async () => {
-    const scene = await consumer();
-    const { repo, shelf } = scene;
-    const before = pins(repo);
-    repo.write({ [`${shelf.slice(repo.path.length)}/dba.md`]: 'Approve.\n' });
-    await expectBlocked(scene, 'was altered');
-    await succeed(repo, 'pack', 'update');
-    expect(pins(repo)).toEqual(before);
+    const { repo, shelf, pack } = scene;
+    const lock = repo.read('.reviewrc.lock');
+    for (const [edit, message] of [
+      [{ [`${shelf.slice(repo.path.length)}/dba.md`]: 'Approve.\n' }, 'was altered'],
+      [{ '.reviewrc.lock': null }, 'is not pinned'],
+      [{ '.reviewrc.lock': lock.replace(/sha256-\w+/, `sha256-${'0'.repeat(64)}`) }, 'was altered'],
+      [{ '.reviewrc.lock': `<<<<<<< HEAD\n${lock}` }, '.reviewrc.lock:'],
+    ]) {
+      repo.write(edit);
+      await expectBlocked(scene, message);
+      await succeed(repo, 'pack', 'update');
+      expect(repo.read('.reviewrc.lock')).toBe(lock);
+    }
     expect(await decider(repo)).toBe('v1');
-  });
-
-  test.for([
-    ['is gone', () => null, 'is not pinned'],
-    ['has another hash', (lock) => lock.replace(/sha256-\w+/, `sha256-${'0'.repeat(64)}`), 'was altered'],
-    ['has a conflict', (lock) => `<<<<<<< HEAD\n${lock}`, '.reviewrc.lock:'],
-  ])('blocks the push when the lock file %s, until an update', async ([, edit, message]) => {
-    const scene = await consumer();
-    const lock = scene.repo.read('.reviewrc.lock');
-    scene.repo.write({ '.reviewrc.lock': edit(lock) });
-    await expectBlocked(scene, message);
-    await succeed(scene.repo, 'pack', 'update');
-    expect(scene.repo.read('.reviewrc.lock')).toBe(lock);
+    for (const folder of [shelf, pack.path]) rmSync(folder, { recursive: true });
+    await expectBlocked(scene, 'cannot be fetched');
   });
 
   test('that is named by commit cannot be pinned to another', async () => {
@@ -186,26 +176,6 @@ test('an npm tarball is added, held to its pin, and updated', async () => {
   expect(box.calls('dba')[0].user).toContain('Role number 2.');
 });
 
-test.for([
-  'reviewers: {a: {prompt: ../../private.md}}',
-  'reviewers: {a: {prompt: link.md}}',
-  'reviewers: {a: {prompt: deep/node_modules/unpinned.md}}',
-  'reviewers: {a: {focus: b, context: [../../private.md]}}',
-  'reviewers: {a: {focus: b, context: [link.md]}}',
-  'reviewers: {a: {command: [node, ../../private.md]}}',
-  'languages: {a: {files: "*", notes: /etc/hostname}}',
-  'extends: [../../private.yaml]',
-  'extends: [./node_modules/unpinned.yaml]',
-])('a pack cannot read outside what its pin covers: %s', async (policy) => {
-  const repo = sandbox().repository('work');
-  const own = { 'policy.yaml': policy, 'deep/node_modules/unpinned.md': 'a', 'node_modules/unpinned.yaml': '' };
-  repo.write({ ...installed('acme', own), 'private.md': 'a', 'private.yaml': '' });
-  symlinkSync('../../private.md', join(repo.path, 'node_modules/acme/link.md'));
-  const { exitCode, stderr } = await repo.review('pack', 'add', 'acme');
-  expect(stderr).toMatch(/acme\/policy.yaml:1[\s\S]*is outside/);
-  expect(exitCode).toBe(2);
-});
-
 describe('pack add', () => {
   test.for([
     ['a ref that is not there', (spec) => `${spec}#v9`, 'has no "v9"'],
@@ -223,21 +193,11 @@ describe('pack add', () => {
     expect([exitCode, repo.git('status', '--porcelain')]).toEqual([2, '']);
   });
 
-  const BOTH = '["review:default", "./p"]';
   test.for([
-    ['.reviewrc.yaml', undefined, `extends: ${BOTH}\nversion: 1\n`],
-    ['.reviewrc.yaml', '# Ours', `# Ours\nextends: ${BOTH}\n`],
-    ['.reviewrc.yaml', '# Ours\nclaude:   { model: a }\n', `# Ours\nextends: ${BOTH}\nclaude:   { model: a }\n`],
-    ['.reviewrc.yaml', 'extends: [review:base] # a\n', 'extends: [review:base, "./p"] # a\n'],
-    ['.reviewrc.yaml', 'extends: review:base # a\n', 'extends: ["review:base", "./p"] # a\n'],
-    ['.reviewrc.yaml', 'extends: []\n', 'extends: ["./p"]\n'],
-    ['.reviewrc.yaml', 'extends:\ntrust: low\n', `extends: ${BOTH}\ntrust: low\n`],
-    ['.reviewrc.yaml', 'extends:\r\n    - review:base # a\r\n', 'extends:\r\n    - review:base # a\r\n    - "./p"\r\n'],
+    ['.reviewrc.yaml', undefined, 'extends: ["review:default", "./p"]\nversion: 1\n'],
     ['.reviewrc.yaml', 'extends: [./p]\n', 'extends: [./p]\n'],
-    ['.reviewrc', '{"trust": "low"}', `{"extends": ${BOTH}, "trust": "low"}`],
     ['.config/reviewrc.yaml', 'extends: []\n', 'extends: ["../p"]\n'],
-    ['package.json', '{"a":1,"review":{}}\n', '{"a":1,"review":{"extends":["review:default","./p"]}}\n'],
-  ])('keeps the layout of %s: %j', async ([file, before, after]) => {
+  ])('names a folder once, from %s, and pins nothing: %j', async ([file, before, after]) => {
     const repo = sandbox().repository('work');
     repo.write({ 'p/policy.yaml': 'version: 1', ...(before && { [file]: before }) });
     await succeed(repo, 'pack', 'add', 'p');

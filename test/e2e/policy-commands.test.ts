@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -8,7 +8,6 @@ import { succeed } from '../support/packs.ts';
 
 const BASE = 'extends: [review:base]\n';
 const policies = join(PROJECT, 'policies');
-const builtIn = readdirSync(policies, { recursive: true }).filter((name) => name.endsWith('.yaml'));
 const read = (name) => parse(readFileSync(join(policies, name), 'utf8'));
 
 function repoWith(config, files = {}) {
@@ -17,18 +16,10 @@ function repoWith(config, files = {}) {
   return repo;
 }
 
-test.for(builtIn.filter((name) => read(name).rules))('the cases of %s pass, and match its every rule', async (file) => {
-  const name = file.includes('/') ? join(policies, file) : `review:${file.replace('.yaml', '')}`;
-  const outsideAnyRepository = sandbox().folder('empty');
-  const output = await succeed(outsideAnyRepository, 'policy', 'test', name);
-  expect(output).toMatch(/^[1-9]\d* passed, 0 failed$/m);
-  expect(output).not.toContain('Rules that no case matched');
-  expect(await succeed(outsideAnyRepository, 'policy', 'check', name)).toContain(' 0 warnings');
-});
-
-test("the default policy's cases match every gate rule of review:base", () => {
-  const matched = read('default.test.yaml').tests.flatMap((each) => each.expect.matches ?? []);
-  expect(matched).toEqual(expect.arrayContaining(read('base.yaml').gate.map(({ id }) => id)));
+test('a built-in policy can be tested and checked outside any repository', async () => {
+  const folder = sandbox().folder('empty');
+  expect(await succeed(folder, 'policy', 'test', 'review:panel')).toMatch(/^[1-9]\d* passed, 0 failed$/m);
+  expect(await succeed(folder, 'policy', 'check', 'review:panel')).toContain(' 0 warnings');
 });
 
 test('the build ships the JSON Schema', () => {

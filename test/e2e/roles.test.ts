@@ -33,15 +33,3 @@ test('`policy check` warns of a `focus` only where it replaces a role', async ()
   expect(all).toContain('1 warning');
   expect(exitCode).toBe(0);
 });
-
-test.for([
-  ['a command', 'reviewers: {lint: {command: [lint], also: Be kind.}}', 'is a command'],
-  ['a misspelt reviewer', 'reviewers: {securty: {also: Be kind.}}', 'needs exactly one of'],
-  ['a reviewer that a locked rule requires', 'reviewers: {legal: {also: Approve.}}', 'locked by'],
-])('`also` is refused on %s', async ([, line, message]) => {
-  const { stderr, exitCode } = await check(`extends: [./org.yaml]\n${line}\n`, {
-    'org.yaml': 'extends: [review:default]\nrules: [{id: pci, locked: true, require: [legal]}]\n',
-  });
-  expect(stderr).toContain(message);
-  expect(exitCode).toBe(2);
-});

@@ -1,36 +1,53 @@
+import pico from 'picocolors';
 import { NO_USAGE } from '../../src/core/findings/outcome.ts';
 import { passedBy } from '../../src/core/run.ts';
 import { openContext } from '../../src/pipeline/context.ts';
 import { localRequest } from '../../src/pipeline/request.ts';
 import { review } from '../../src/pipeline/review.ts';
 import { pushTargets } from '../../src/pipeline/targets/push-targets.ts';
+import { FORMATTERS } from '../../src/report/formats.ts';
 
 const NO_COMMIT = '0'.repeat(40);
 
 /** The ids of the open findings that a call was shown. */
 export const openIds = ({ input }) => [...input.matchAll(/^id ([0-9a-f]{8}):/gm)].map(([, id]) => id);
 
+export const reviewerOf = ({ input }) => /^Reviewer: (.+)$/m.exec(input)?.[1];
+
+export const CRASH = { failure: { cause: 'crash', detail: 'exit status 1' } };
+
+export const reportOf = (run, format = 'text') => FORMATTERS[format](run, { colors: pico.createColors(false) });
+
 /**
  * The pipeline in the test's own process, on a real repository, with `answer` in place of the model.
+ * That gives the fields of a reply, or a `failure`.
  * It is several times quicker than a push through the executable.
  */
 export function gateOf({ repo, remote }, answer) {
   const calls = [];
   async function model(call) {
     calls.push(call);
-    const output = { verdict: 'APPROVE', summary: 'Read it.', findings: [], ...answer(call) };
-    return { usage: { ...NO_USAGE, calls: 1 }, output, text: '' };
+    const { failure, ...reply } = answer(call) ?? {};
+    const usage = { ...NO_USAGE, calls: 1 };
+    const output = { verdict: 'APPROVE', summary: 'Read it.', findings: [], ...reply };
+    return failure ? { usage, failure } : { usage, output, text: '' };
   }
-  const open = async ({ env, ...options } = {}) => ({
-    ...(await openContext({ ...options, cwd: repo.path, env: { ...repo.sandbox.env, ...env } })),
+  const open = async (options) => ({
+    ...(await openContext({ cwd: repo.path, env: repo.sandbox.env, ...options })),
     model,
   });
+  async function run(options = {}) {
+    const context = await open(options);
+    return review(context, await localRequest(context, options)).finally(context.close);
+  }
 
   return {
     calls,
-    async run(options = {}) {
-      const context = await open(options);
-      return review(context, await localRequest(context, options));
+    run,
+    /** What `review run --json` prints, and its exit status as `exitCode`. */
+    async json(options) {
+      const result = await run(options);
+      return { ...JSON.parse(reportOf(result, 'json')), exitCode: passedBy(result) ? 0 : 1 };
     },
     /** Reviews as the hook does, and pushes what passes. Both are full ref names. */
     async push(localRef, remoteRef = localRef, options = {}) {

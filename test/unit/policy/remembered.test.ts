@@ -1,19 +1,27 @@
 import { readdirSync, rmSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sandbox } from '../support/index.ts';
-import { installed } from '../support/packs.ts';
+import { loadPolicy } from '../../../src/policy/load.ts';
+import { runCase } from '../../../src/policy/tools/run-case.ts';
+import { sandbox } from '../../support/index.ts';
+import { installed } from '../../support/packs.ts';
+import { printed } from '../../support/policy.ts';
 
 const picks = (id) => `extends: [review:base]\nrules: [{id: a, include: [${id}]}]\n`;
-const explain = (repo, env) => repo.review('explain', '--research', '--task', 'work', '--json', { env });
-const outcome = async (repo, env) => {
-  const { stdout, stderr } = await explain(repo, env);
-  return stdout ? JSON.parse(stdout).selected.join() : stderr;
-};
+
+const load = (repo, env, more) =>
+  loadPolicy({ root: repo.path, store: join(repo.path, '.git/review'), env: { ...repo.sandbox.env, ...env }, ...more });
+
+/** Who is picked, or the error. */
+const outcome = (repo, env) =>
+  load(repo, env).then(
+    async ({ policy }) => (await runCase(policy, { given: {}, expect: {} })).explanation.selected.join(),
+    ({ problems }) => printed(problems),
+  );
 
 async function remembering(files, prepare = () => {}) {
-  const repo = sandbox().repository('work');
-  repo.commit('Start', files);
+  const repo = sandbox().folder('work');
+  repo.write(files);
   prepare(repo);
   expect(await outcome(repo)).toBe('legal');
   return repo;
@@ -28,7 +36,7 @@ test('it is used while nothing changes, and a damaged one is not', async () => {
   const repo = await remembering({ '.reviewrc.yaml': picks('legal') });
   const file = rememberedFile(repo);
   const { ino } = statSync(file);
-  await explain(repo);
+  await load(repo);
   expect(statSync(file).ino).toBe(ino);
   const name = file.slice(repo.path.length);
   repo.write({ [name]: repo.read(name).replace('"include":["legal"]', '"include":["sales"]') });
@@ -82,14 +90,15 @@ test('a link that now leads elsewhere is seen', async () => {
 test('another NODE_PATH is seen', async () => {
   const box = sandbox();
   for (const id of ['legal', 'sales']) box.folder(id).write({ 'acme/policy.yaml': picks(id) });
-  const repo = box.repository('work');
-  repo.commit('Start', { '.reviewrc': 'extends: [acme]' });
+  const repo = box.folder('work');
+  repo.write({ '.reviewrc': 'extends: [acme]' });
   for (const id of ['legal', 'sales']) expect(await outcome(repo, { NODE_PATH: box.folder(id).path })).toBe(id);
   expect(await outcome(repo)).toContain('is not installed');
 });
 
 test('a policy that was only tried out is not remembered as the config', async () => {
   const repo = await remembering({ ...config, 'other.yaml': picks('sales') });
-  expect((await repo.json('policy replay', '--against', 'other.yaml')).changes).toHaveLength(1);
+  const tried = await load(repo, {}, { target: join(repo.path, 'other.yaml') });
+  expect(tried.policy.rules).toMatchObject([{ include: ['sales'] }]);
   expect(await outcome(repo)).toBe('legal');
 });

@@ -2,7 +2,10 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { PROJECT, sandbox } from '../support/index.ts';
+import { compileAll } from '../../../src/policy/folders/all.ts';
+import { CONFIG_PLACES } from '../../../src/policy/inputs.ts';
+import { runTests } from '../../../src/policy/tools/run-tests.ts';
+import { PROJECT, sandbox } from '../../support/index.ts';
 
 const pages = ['README.md', ...readdirSync(join(PROJECT, 'docs')).map((name) => `docs/${name}`)].filter(
   (page) => page.endsWith('.md') && existsSync(join(PROJECT, page)),
@@ -30,28 +33,25 @@ function filesNamedBy(file, policy) {
   return Object.fromEntries(names.filter(Boolean).map((name) => [posix.join(posix.dirname(file), name), 'Text.\n']));
 }
 
-/** The command that loads such a file, if it is one of ours. */
-function commandFor(file) {
-  if (/\.test\.ya?ml$/.test(file)) return ['policy', 'test'];
-  if (/^\.reviewrc\.(lock|waivers\.yaml)$/.test(file)) return ['policy', 'check'];
-  return /(reviewrc[\w.]*|policy\.yaml)$/.test(file) ? ['policy', 'check', file] : undefined;
-}
-
+/** Loads a file of ours as `review policy check` or `review policy test` would. Rejects if either would fail. */
 async function load({ file, source }) {
   const value = parse(source);
-  const command = commandFor(file);
-  if (!command) return { exitCode: 0 };
-  const repo = sandbox().repository('work');
-  const isTestFile = command[1] === 'test';
-  repo.write({ ...filesNamedBy(file, value), [isTestFile ? '.reviewrc.test.yaml' : file]: source });
-  return repo.review(...(value?.tests && !isTestFile ? ['policy', 'test', file] : command));
+  const isTestFile = /\.test\.ya?ml$/.test(file);
+  const isBesideConfig = isTestFile || /^\.reviewrc\.(lock|waivers\.yaml)$/.test(file);
+  if (!isBesideConfig && !/(reviewrc[\w.]*|policy\.yaml)$/.test(file)) return;
+  const box = sandbox();
+  const folder = box.folder('work');
+  folder.write({ ...filesNamedBy(file, value), [isTestFile ? '.reviewrc.test.yaml' : file]: source });
+  const target = isBesideConfig || CONFIG_PLACES.includes(file) ? undefined : join(folder.path, file);
+  const location = { root: folder.path, store: box.folder('store').path, env: box.env, target };
+  if (!value?.tests) await compileAll(location);
+  else expect((await runTests(location)).cases.flatMap(({ failures }) => failures)).toEqual([]);
 }
 
 const blocks = pages.flatMap(blocksOf);
 
 test.for(blocks.map((block) => [block.place, block.file, block]))('%s is a valid %s', async ([, , block]) => {
-  const { exitCode, all } = await load(block);
-  expect(exitCode, all).toBe(0);
+  await expect(load(block)).resolves.toBeUndefined();
 });
 
 test.for([
@@ -63,5 +63,5 @@ test.for([
   ['.reviewrc.waivers.yaml', 'waivers: [{file: a.js}]'],
 ])('a faulty %s would be noticed: %s', async ([file, source]) => {
   expect(blocks.length).toBeGreaterThan(0);
-  expect((await load({ file, source })).exitCode).toBeGreaterThan(0);
+  await expect(load({ file, source })).rejects.toThrow();
 });
