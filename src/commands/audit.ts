@@ -1,9 +1,9 @@
 import { shortOid } from '../core/diff/change.ts';
+import { SIGNERS_FILE } from '../core/receipt.ts';
 import { UserError } from '../core/user-error.ts';
 import { DEEPEN, isShallow, resolveCommit } from '../git/objects.ts';
 import { type Git, openRepository } from '../git/repository.ts';
 import { audit } from '../receipts/audit.ts';
-import { SIGNERS_FILE } from '../receipts/names.ts';
 import { usualRemote } from '../receipts/remote.ts';
 import { defaultBranchTip, readSigners } from '../receipts/signers.ts';
 import { ReceiptStore } from '../receipts/store.ts';

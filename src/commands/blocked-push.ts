@@ -2,9 +2,10 @@ import { blockers, blockingEntries } from '../core/findings/gate.ts';
 import { isSecret } from '../core/findings/punch-list.ts';
 import { isFixable, passedBy, type Run } from '../core/run.ts';
 import type { Context } from '../pipeline/context.ts';
-import { saveOutcome } from '../pipeline/record.ts';
+import { publishOutcome, saveOutcome } from '../pipeline/record.ts';
 import type { Request } from '../pipeline/request.ts';
 import { review } from '../pipeline/review.ts';
+import type { ReceiptRemote } from '../receipts/remote.ts';
 import { reminderText } from '../report/brief-text.ts';
 import { passageNote } from '../report/phrases.ts';
 import { nextStepsText } from '../report/run-text.ts';
@@ -20,6 +21,7 @@ export interface Push {
   scheduler: Scheduler;
   output: Output;
   display: Display;
+  remote: ReceiptRemote;
 }
 
 /** Prints a run, and takes a blocked one as far as the trust level and the user allow. */
@@ -36,7 +38,10 @@ export async function mayGo(push: Push, request: Request, reviewed: Run): Promis
   output.say(
     isSaved ? (passageNote(run) ?? '') : `Overridden, but this could not be recorded in ${context.repository.store}.`,
   );
-  if (!blockers(run.decision).some(({ about }) => about === 'secret')) return true;
+  if (!blockers(run.decision).some(({ about }) => about === 'secret')) {
+    for (const notice of await publishOutcome(context, request, run)) output.say(notice);
+    return true;
+  }
 
   // Only the secret was overridden. The reviewers have not seen the code yet.
   const reason = `overridden for this push: ${run.override}`;

@@ -27,7 +27,8 @@ export async function prePush(remote: string, url: string | undefined): Promise<
   const push = { remote, url: url ?? remote, updates: updates.filter(carriesCode) };
   const display = displayOn(output, context.policy.output ?? 'brief');
   const rounds = await pushTargets(context.repository.git, context.policy, push);
-  return (await reviewRefs({ context, scheduler, output, display }, rounds)) ? 0 : 1;
+  const receiptRemote = { name: remote, fetchUrl: push.url, pushUrl: push.url };
+  return (await reviewRefs({ context, scheduler, output, display, remote: receiptRemote }, rounds)) ? 0 : 1;
 }
 
 async function readUpdates(): Promise<RefUpdate[]> {

@@ -101,6 +101,7 @@ export function buildProgram(exitWith: (status: number) => void): Command {
       '--override <reason>',
       'pass although the gate blocks, on the record; for CI, which ignores REVIEW_OVERRIDE',
     )
+    .option('--publish', 'if the change may go, sign a receipt and push it')
     .action(lazily(async () => (await import('./run.ts')).run));
   withInputs(
     add(

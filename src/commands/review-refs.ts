@@ -20,9 +20,9 @@ export async function reviewRefs(push: Push, rounds: Target[][]): Promise<boolea
 
 /** The reviews run at once, and are shown one after another. */
 async function reviewTogether(push: Push, targets: Target[], withLabels: boolean): Promise<boolean> {
-  const { context, scheduler, output, display } = push;
+  const { context, scheduler, output, display, remote } = push;
   const reviews = targets.map((target, index) => {
-    const request = { ...fromEnvironment(process.env), target };
+    const request = { ...fromEnvironment(process.env), target, remote, publish: context.policy.receipts.publish };
     const held = index > 0 ? heldOutput(output) : undefined;
     return { request, held, running: review(context, request, { scheduler, watcher: display.watcher(held) }) };
   });

@@ -117,11 +117,16 @@ export interface Settings {
   limits: { maxLines: number; partBytes: number };
   plans: { task: string[]; version: string[]; recordConcerns: boolean };
   types: Record<string, string>;
+  receipts: { publish: boolean };
 }
 
 export interface Policy extends Settings {
   /** What the repository itself sets, before the user's personal settings and flags. */
-  shared?: Pick<Settings, 'claude' | 'confirm' | 'trust'>;
+  shared?: Pick<Settings, 'claude' | 'confirm' | 'trust'> & { models: [id: string, model: string][] };
+  /** Each pinned pack and its pin, for a receipt to name. */
+  packs?: string[];
+  /** A signers file lies beside the config. Without one, no review looks for receipts. */
+  hasSigners?: boolean;
   /** The pack that locks `claude`, so that no flag may change the model. */
   claudeLockedBy?: string;
   paths: Record<string, string[]>;

@@ -1,6 +1,11 @@
 import type { Counts } from './findings/finding.ts';
 import type { Verdict } from './findings/outcome.ts';
 
+export const SIGNERS_FILE = '.reviewrc.signers';
+
+/** Among the notes, because git hosts accept those from anyone who may push. */
+export const RECEIPT_REFS = 'refs/notes/review/';
+
 export interface Model {
   model: string;
   effort: string;

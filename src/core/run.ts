@@ -3,6 +3,7 @@ import { blockers, type Decision } from './findings/gate.ts';
 import type { Outcome, Usage } from './findings/outcome.ts';
 import type { Entry } from './findings/punch-list.ts';
 import type { Trust } from './policy.ts';
+import type { Terms } from './receipt.ts';
 import type { Explanation } from './selection/explanation.ts';
 
 /** What is to be reviewed: all that `tip` has and none of the `known` commits has. */
@@ -69,6 +70,8 @@ export interface Run {
   /** The reason that the user gave for pushing all the same. */
   override?: string;
   fix?: FixResult;
+  /** Set if a receipt is wanted. It is published once the run may go, which may take the user's override. */
+  terms?: Terms;
   notices: string[];
 }
 
@@ -84,6 +87,9 @@ export function passedBy({ decision, auditFailure, override, trust }: Run): 'gat
 
 /** Whether the gate objects, whatever an override or the trust level makes of that. */
 export const isRejected = ({ decision }: Run): boolean => decision.status === 'REJECTED';
+
+export const restsOnReceipt = ({ outcomes }: Run): boolean =>
+  outcomes.some((outcome) => outcome.kind === 'reviewed' && outcome.source === 'receipt');
 
 export const isFixable = ({ decision, auditFailure }: Run): boolean =>
   !auditFailure &&

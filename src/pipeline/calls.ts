@@ -61,6 +61,8 @@ export async function callsFor(context: Context, { change, secrets, selected }: 
 
   const modelOf = (reviewer: Reviewer) => reviewer.model ?? policy.claude.model;
   const getsSummary = ({ id }: Reviewer) => summarized.some(({ rule }) => rule.summaryFor?.includes(id));
+  /** What it is told besides the policy, the plan and the change. A receipt has to name the same. */
+  const instructionsOf = (reviewer: Reviewer) => digest([promptText('ground-rules'), conventions, contextOf(reviewer)]);
   const briefingOf = (reviewer: Reviewer): Briefing => ({
     role: digest([
       promptText('ground-rules'),
@@ -136,6 +138,7 @@ export async function callsFor(context: Context, { change, secrets, selected }: 
   return {
     forModel,
     forCommand,
+    instructionsOf,
     briefingOf,
     getsSummary,
     conventions,

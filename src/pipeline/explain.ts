@@ -48,6 +48,7 @@ export async function explain(shared: Context, options: ExplainOptions): Promise
         : []),
       ...context.notices,
       ...change.notices,
+      ...planned.notices,
     ],
   };
 }

@@ -14,6 +14,7 @@ import { faultyFiles, objectionOf } from './ledger/objection.ts';
 import type { Change } from './read.ts';
 import type { Request } from './request.ts';
 import { earlierReviews } from './reuse/earlier-reviews.ts';
+import { withReceipts } from './reuse/receipts.ts';
 import type { Secrets } from './scan.ts';
 import type { Selected } from './select.ts';
 
@@ -42,13 +43,15 @@ export type Assignment = {
 export interface Planned extends Examined {
   assignments: Assignment[];
   calls: Calls;
+  /** What came of looking for receipts. */
+  notices: string[];
 }
 
 /** Finds the cheapest honest way to each verdict. It calls no model, so `explain` can show the result. */
 export async function plan(context: Context, request: Request, examined: Examined): Promise<Planned> {
   const { change, selected } = examined;
   const calls = await callsFor(context, examined);
-  if (selected.skipped) return { ...examined, calls, assignments: [] };
+  if (selected.skipped) return { ...examined, calls, assignments: [], notices: [] };
 
   const withheld = whyWithheld(context, request, examined);
   const assign = assigner(context, request, examined, calls);
@@ -67,7 +70,8 @@ export async function plan(context: Context, request: Request, examined: Examine
       return { reviewer: id, open, replaced, kind: 'settled', review: skipReview(reason), source: 'rule' };
     },
   );
-  return { ...examined, calls, assignments: await Promise.all(assignments) };
+  const planned = { ...examined, calls, assignments: await Promise.all(assignments), notices: [] };
+  return withReceipts(context, request, planned);
 }
 
 /** The calls of an assignment that the cache cannot answer. */
@@ -150,7 +154,7 @@ function assigner(context: Context, request: Request, examined: Examined, calls:
 }
 
 /** Where the review of the whole change is cached. For a change of one part, that is where its one reply is. */
-function wholeOf(parts: PlannedCall[]): AnswerKey {
+export function wholeOf(parts: PlannedCall[]): AnswerKey {
   const [first] = parts;
   const key = first && parts.length === 1 ? first.key : digest(parts.map((part) => part.key));
   return { key, files: parts.flatMap(({ files }) => files), waivers: first?.waivers ?? [] };

@@ -5,7 +5,7 @@ import { splitIntoParts } from '../core/diff/patch.ts';
 import { blockers, type Decision } from '../core/findings/gate.ts';
 import { type Outcome, SECRET_SCAN, verdictOf } from '../core/findings/outcome.ts';
 import { reviewersOf } from '../core/findings/punch-list.ts';
-import { type Coverage, passedBy, type Run } from '../core/run.ts';
+import { type Coverage, passedBy, type Run, restsOnReceipt } from '../core/run.ts';
 import { NOBODY_PICKED } from '../core/selection/explanation.ts';
 import { verifyFor } from '../core/selection/verify.ts';
 import { maskSecrets } from '../secrets/find.ts';
@@ -40,8 +40,14 @@ export async function record(context: Context, request: Request, planned: Planne
   const unwaived = decide(context, planned, { ...decided, entries });
   if (!(await updateLedger(context, planned, { ...decided, decision: unwaived })))
     run.notices.push(`The findings could not be kept in ${store}.`);
-  const vouches = !request.only && verifyFor(context.policy, request.target.destination) !== 'none';
-  if (vouches) recordRange(context, request, planned, run, unwaived);
+  const isVerified = verifyFor(context.policy, request.target.destination) !== 'none';
+  // A receipt is checked anew each time, as its key may since have been withdrawn.
+  if (isVerified && !request.only && !restsOnReceipt(run)) recordRange(context, request, planned, run, unwaived);
+  if (isVerified && request.publish && !request.target.isFix) {
+    const { termsOf } = await import('./receipts/terms.ts');
+    run.terms = await termsOf(context, request, planned, decided);
+    run.notices.push(...(await publishOutcome(context, request, run)));
+  }
   if (!skipped) run.notices.push(...(await recordConcerns(context, request, planned.change, run)));
   if (!saveOutcome(context, run)) run.notices.push(`This run could not be recorded in ${store}.`);
   return run;
@@ -54,6 +60,10 @@ export function saveOutcome({ repository: { store } }: Context, run: Run): boole
   return saveRun(store, run);
 }
 
+/** Publishes the receipt of a run that may go, if one is wanted, and says what came of it. */
+export const publishOutcome = async (context: Context, request: Request, run: Run): Promise<string[]> =>
+  run.terms ? (await import('./receipts/publish.ts')).publishRun(context, request, run) : [];
+
 /** All that a report shows comes from the run, so this is where its text is masked. */
 async function runOf(context: Context, request: Request, planned: Planned, decided: Decided): Promise<Run> {
   const { change, selected, secrets, calls } = planned;
@@ -64,6 +74,7 @@ async function runOf(context: Context, request: Request, planned: Planned, decid
     ...(skipped ? [] : [...context.notices, ...change.notices]),
     ...(target.notices ?? []),
     ...change.ledger.notices,
+    ...planned.notices,
     ...deniedReads(outcomes),
     ...policyEdits(context, request, change),
     ...(request.only && !skipped ? [onlyNotice(change, selected)] : []),

@@ -1,6 +1,7 @@
 import type { Waiver } from '../core/findings/waivers.ts';
 import type { Target } from '../core/run.ts';
 import { UserError } from '../core/user-error.ts';
+import type { ReceiptRemote } from '../receipts/remote.ts';
 import type { Context } from './context.ts';
 import { localTarget } from './targets/local-target.ts';
 
@@ -16,6 +17,7 @@ export interface RequestOptions {
   slug?: string;
   issue?: string;
   acceptWaivers?: boolean;
+  publish?: boolean;
   /** The user's reason for passing whatever the gate says. */
   override?: string;
 }
@@ -23,6 +25,8 @@ export interface RequestOptions {
 /** One review: of what, and how. */
 export interface Request extends Readonly<RequestOptions> {
   readonly target: Target;
+  /** Where the receipts are. By default, where `git push` would go. */
+  readonly remote?: ReceiptRemote;
   /** Waivers that hold for this review alone. */
   readonly waivers?: readonly Waiver[];
   /** Nobody is watching, so the concerns are not written to the plan in the working tree. */

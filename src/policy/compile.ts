@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import type { Waiver } from '../core/findings/waivers.ts';
 import { WAIVER_FILE } from '../core/findings/waivers.ts';
 import type { Policy } from '../core/policy.ts';
+import { SIGNERS_FILE } from '../core/receipt.ts';
 import { type Problem, UserError, unlessUserError } from '../core/user-error.ts';
+import { withoutLogin } from '../git/remote.ts';
 import { CAT_CONFIGS, catSettings } from './cat-config.ts';
 import { findConfig } from './find-config.ts';
 import type { FolderScope } from './folders/load.ts';
@@ -80,7 +82,19 @@ export async function compilePolicy(options: PolicyOptions): Promise<Compiled> {
     (options.target ? undefined : catSettings(merged.policy, layers, read, notices)) ?? {};
   const verify = cat.verify ? { '**': cat.verify } : merged.policy.verify;
   const { claude, confirm, trust } = { ...merged.policy, ...cat };
-  const policy: Policy = { ...merged.policy, verify, trust, shared: { claude, confirm, trust } };
+  const policy: Policy = {
+    ...merged.policy,
+    verify,
+    trust,
+    shared: {
+      claude,
+      confirm,
+      trust,
+      models: merged.policy.reviewers.flatMap(({ id, model }) => (model ? [[id, model]] : [])),
+    },
+    packs: [...pins].map(([spec, { commit, hash }]) => `${withoutLogin(spec)} ${commit ?? hash}`),
+    hasSigners: inputs.probe('isFile', join(root, SIGNERS_FILE)),
+  };
   const isUsersOwn = !options.target && !options.untrustedTree && !options.isPast;
   const personal = isUsersOwn ? personalise(policy, layers, root, inputs) : { policy, origins: {}, notices: [] };
   const globs = options.target ? [] : layers.flatMap(({ data }) => data.folders ?? []);

@@ -12,7 +12,17 @@ export interface Definition {
 }
 
 const SINGLE = ['verify', 'trust', 'confirm', 'conventions', 'output', 'ignore'] as const;
-const BY_NAME = ['claude', 'limits', 'plans', 'types', 'paths', 'patterns', 'reviewers', 'languages'] as const;
+const BY_NAME = [
+  'claude',
+  'limits',
+  'plans',
+  'receipts',
+  'types',
+  'paths',
+  'patterns',
+  'reviewers',
+  'languages',
+] as const;
 
 /** Everything but the rules that the layers set, in order, so that a merged value never loses its origin. */
 export function listDefinitions(layers: readonly Layer[]): Definition[] {

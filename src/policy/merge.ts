@@ -21,6 +21,7 @@ const DEFAULTS: Settings = {
   limits: { maxLines: 50_000, partBytes: 300_000 },
   plans: { ...DEFAULT_PLANS, recordConcerns: false },
   types: { docs: 'documentation', fix: 'bugfix', perf: 'performance', refactor: 'refactor' },
+  receipts: { publish: false },
 };
 
 export interface Merged {
@@ -92,6 +93,7 @@ function applySettings(settings: Settings, { data }: Layer): Settings {
     claude: { ...settings.claude, ...data.claude },
     limits: { ...settings.limits, ...data.limits },
     plans: { ...settings.plans, ...data.plans },
+    receipts: { ...settings.receipts, ...data.receipts },
     types: { ...settings.types, ...Object.fromEntries(types) },
   };
 }

@@ -162,6 +162,7 @@ export const policyFile = keys({
     partBytes: z.int().min(1000).describe('A larger diff is reviewed in parts'),
   }).partial(),
   plans: keys({ task: list(text), version: list(text), recordConcerns: z.boolean() }).partial(),
+  receipts: keys({ publish: z.boolean().describe('The hook signs and pushes a receipt for each push') }).partial(),
   types: z.record(text, text).describe('Commit prefix or plan type, to kind of work'),
   ignore: list(
     z.union([

@@ -1,8 +1,8 @@
+import { RECEIPT_REFS } from '../core/receipt.ts';
 import { plainMergeSettings } from '../git/range.ts';
 import type { Git } from '../git/repository.ts';
 import type { Span } from './change.ts';
 import { inParallel } from './in-parallel.ts';
-import { RECEIPT_REFS } from './names.ts';
 
 interface Move extends Span {
   onto: string;

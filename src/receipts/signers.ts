@@ -1,10 +1,10 @@
+import { RECEIPT_REFS, SIGNERS_FILE } from '../core/receipt.ts';
 import { withCommas } from '../core/text/words.ts';
 import { UserError } from '../core/user-error.ts';
 import { USUAL_DEFAULTS } from '../git/branches.ts';
 import { peelToCommits, readFiles } from '../git/objects.ts';
 import type { Git, Repository } from '../git/repository.ts';
 import { inParallel } from './in-parallel.ts';
-import { RECEIPT_REFS, SIGNERS_FILE } from './names.ts';
 import { keyOf, SshKeygen } from './ssh-keygen.ts';
 import type { Receipt } from './statement.ts';
 

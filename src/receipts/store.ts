@@ -1,12 +1,12 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { RECEIPT_REFS } from '../core/receipt.ts';
 import { withCommas } from '../core/text/words.ts';
 import { UserError } from '../core/user-error.ts';
 import { readBlobs } from '../git/objects.ts';
 import type { Git, Repository } from '../git/repository.ts';
 import { storedFormat } from '../state/stored.ts';
 import { listFolder, remove, writeAtomically } from '../system/files.ts';
-import { RECEIPT_REFS } from './names.ts';
 import { MAX_RECEIPT_BYTES, parseReceipt, RECEIPT_PATH, type Receipt, shortDigest } from './statement.ts';
 
 const LIST_SECONDS = 10;

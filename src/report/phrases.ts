@@ -8,7 +8,7 @@ import {
   SEVERITIES,
 } from '../core/findings/finding.ts';
 import { blockers, type Trigger } from '../core/findings/gate.ts';
-import { findingsOf, type Outcome, SECRET_SCAN, verdictOf } from '../core/findings/outcome.ts';
+import { findingsOf, type Outcome, SECRET_SCAN, unlistedOf, verdictOf } from '../core/findings/outcome.ts';
 import { confidenceIn, type Entry, isEarlier, isOnlyQuestion } from '../core/findings/punch-list.ts';
 import { describeOrigin } from '../core/policy.ts';
 import { passedBy, type Run } from '../core/run.ts';
@@ -76,7 +76,8 @@ export function tally(outcome: Outcome): string {
   const findings = findingsOf(outcome);
   const questions = findings.filter(isQuestion).length;
   const bySeverity = SEVERITIES.flatMap((severity) => {
-    const count = findings.filter((finding) => finding.severity === severity && !isQuestion(finding)).length;
+    const listed = findings.filter((finding) => finding.severity === severity && !isQuestion(finding));
+    const count = listed.length + unlistedOf(outcome, severity);
     return count > 0 ? [`${count} ${severity}`] : [];
   });
   return [...bySeverity, ...(questions > 0 ? [plural(questions, 'question')] : [])].join(', ');
@@ -89,6 +90,7 @@ function verdictWithCounts(outcome: Outcome): string {
   const { verdict, findings, skipReason } = outcome.review;
   const gravest = highestSeverity(findings);
   if (verdict === 'SKIP') return `SKIP (${skipReason?.replace(/\s+/g, ' ')})`;
+  if (outcome.review.unlisted && tally(outcome)) return `${verdict} (${tally(outcome)})`;
   if (verdict === 'REJECT' || !gravest) return `${verdict} (${plural(findings.length, 'finding')})`;
   const isMinor = verdict === 'APPROVE' && gravest === 'MEDIUM' && !findings.some(isQuestion);
   return `${verdict} (${isMinor ? `${findings.length} minor` : tally(outcome)})`;
@@ -177,7 +179,9 @@ export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0
 
 export const cachedReviewers = ({ outcomes }: Pick<Run, 'outcomes'>): string[] =>
   outcomes.flatMap((outcome) =>
-    outcome.kind === 'reviewed' && ['cache', 'earlier-pushes'].includes(outcome.source) ? [outcome.reviewer] : [],
+    outcome.kind === 'reviewed' && ['cache', 'earlier-pushes', 'receipt'].includes(outcome.source)
+      ? [outcome.reviewer]
+      : [],
   );
 
 export type Spending = Pick<Run, 'outcomes' | 'usage' | 'durationMs'>;

@@ -17,6 +17,7 @@ const SOURCES = {
   update: ' (re-review)',
   cache: ' (cached)',
   'earlier-pushes': ' (passed earlier)',
+  receipt: ' (by receipt)',
 };
 
 /** A review that takes more calls than this says so before it starts. */

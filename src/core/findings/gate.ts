@@ -1,7 +1,7 @@
 import type { GateRule, Origin } from '../policy.ts';
 import { withoutAdvice } from './advisory.ts';
 import { canObject, counts, SEVERITIES, type Severity, severityRank } from './finding.ts';
-import { groundsOf, type Missing, type Outcome, reviewOf, SECRET_SCAN } from './outcome.ts';
+import { groundsOf, type Missing, type Outcome, reviewOf, SECRET_SCAN, unlistedOf } from './outcome.ts';
 import { type Entry, isLifted, isSecret } from './punch-list.ts';
 
 export type Status = 'APPROVED' | 'CONCERNS' | 'REJECTED';
@@ -80,12 +80,16 @@ function evaluate(
   if ((anyVerdict || cause) && missing.length + verdicts.length === 0) return undefined;
 
   const counted = new Set(verdicts.flatMap(({ grounds }) => grounds));
+  const fromReceipts = new Set<Outcome>();
   for (const severity of SEVERITIES) {
     const minimum = minFindings?.[severity.toLowerCase() as Lowercase<typeof severity>];
     if (minimum === undefined) continue;
     // The scan has its own check, so that a waived false alarm is not caught again by `waivable: false`.
     const atOrAbove = entries.filter((entry) => stands(entry) && !isSecret(entry) && reaches(entry, severity));
-    if (atOrAbove.length < minimum) return undefined;
+    // A receipt's findings may be the same as another reviewer's, so they are not added to those.
+    const enough = outcomes.filter((outcome) => unlistedAtOrAbove(outcome, severity) >= minimum);
+    if (atOrAbove.length < minimum && enough.length === 0) return undefined;
+    for (const outcome of enough) fromReceipts.add(outcome);
     for (const entry of atOrAbove) counted.add(entry);
   }
   const onlyOffline = missing.length > 0 && verdicts.length === 0 && missing.every((each) => each.cause === 'offline');
@@ -93,7 +97,7 @@ function evaluate(
     rule: rule.id,
     outcome: onlyOffline && !rule.lock ? 'warn' : rule.outcome,
     about: missing.length > 0 ? 'missing' : 'findings',
-    reviewers: [...missing, ...verdicts].map(({ reviewer }) => reviewer),
+    reviewers: [...new Set([...missing, ...verdicts, ...fromReceipts].map(({ reviewer }) => reviewer))],
     entries: [...counted].map(({ id }) => id),
     waivable: rule.waivable,
     because: rule.because,
@@ -104,6 +108,9 @@ function evaluate(
 
 const reaches = ({ findings }: Entry, severity: Severity): boolean =>
   findings.some(({ finding }) => counts(finding) && severityRank(finding.severity) <= severityRank(severity));
+
+const unlistedAtOrAbove = (outcome: Outcome, severity: Severity): number =>
+  SEVERITIES.slice(0, severityRank(severity) + 1).reduce((sum, each) => sum + unlistedOf(outcome, each), 0);
 
 function matchesCause({ cause }: Missing, causes: string[] | undefined): boolean {
   if (!causes) return true;

@@ -1,4 +1,5 @@
 import {
+  type Counts,
   canObject,
   counts,
   type Finding,
@@ -45,6 +46,8 @@ export interface Review {
   findings: Finding[];
   /** For a review made of several answers: the verdict rests on findings this severe or worse, or on none if `null`. */
   restsOn?: Severity | null;
+  /** For a review from a receipt, which holds the number of findings and not their text. */
+  unlisted?: Counts;
   /** The paths that the reviewer asked for, and that the user's Claude Code settings denied it. */
   unreadable?: string[];
 }
@@ -97,7 +100,7 @@ export interface Reviewed {
   reviewer: string;
   review: Review;
   /** `update` is a re-review of what changed; `earlier-pushes` covers a branch that passed piece by piece. */
-  source: 'call' | 'update' | 'cache' | 'earlier-pushes' | 'rule' | 'scan';
+  source: 'call' | 'update' | 'cache' | 'earlier-pushes' | 'receipt' | 'rule' | 'scan';
 }
 
 export interface Missing extends Failure {
@@ -119,6 +122,9 @@ export const reviewOf = (outcome: Outcome): Review | undefined =>
   outcome.kind === 'reviewed' ? outcome.review : outcome.partial;
 
 export const findingsOf = (outcome: Outcome): Finding[] => reviewOf(outcome)?.findings ?? [];
+
+export const unlistedOf = (outcome: Outcome, severity: Severity): number =>
+  reviewOf(outcome)?.unlisted?.[severity.toLowerCase() as Lowercase<Severity>] ?? 0;
 
 export const verdictOf = (outcome: Outcome): Verdict | 'MISSING' =>
   outcome.kind === 'reviewed' ? outcome.review.verdict : 'MISSING';

@@ -71,12 +71,18 @@ export async function coveringPieces(
 const picksForWhole = ({ rule: { id, when, folder }, effect }: Step) =>
   effect !== 'exclude' && (id === FORCED || folder || when.minFiles || when.minLines);
 
+/** A piece for which a reviewer was not picked proves nothing if a rule goes by the whole push, or may be newer. */
+export function mustReadEveryPiece(id: string, { rules }: Policy, { selection }: Examined['selected']): boolean {
+  const goesByBranch = rules.some((rule) => rule.when.branch && (rule.only || mentionedReviewers(rule).includes(id)));
+  return goesByBranch || selection.choices.some(({ reviewer, steps }) => reviewer === id && steps.some(picksForWhole));
+}
+
 /** A reviewer's word on a change that passed piece by piece, if it read every piece that it would have been picked for. */
 export function reviewFromPieces(
   pieces: readonly ReviewedRange[],
   { id, judgesMessages }: Reviewer,
   { role, waivers }: Briefing,
-  { rules }: Policy,
+  policy: Policy,
   { change, selected }: Examined,
 ): Review | undefined {
   const readerIn = ({ readers }: ReviewedRange) => readers.find(({ reviewer }) => reviewer === id);
@@ -87,11 +93,8 @@ export function reviewFromPieces(
   const isReworded = pieces.some(({ commits }) => commits.some(({ message }) => !messages.has(message)));
   if (judgesMessages && isReworded) return undefined;
 
-  // A piece for which the reviewer was not picked proves nothing if a rule goes by the whole push, or may be newer.
-  const goesByBranch = rules.some((rule) => rule.when.branch && (rule.only || mentionedReviewers(rule).includes(id)));
-  const goesByWhole = selected.selection.choices.find(({ reviewer }) => reviewer === id)?.steps.some(picksForWhole);
   const missedOne = pieces.some((piece) => piece.hadCode && !readerIn(piece));
-  if ((goesByBranch || goesByWhole) && missedOne) return undefined;
+  if (missedOne && mustReadEveryPiece(id, policy, selected)) return undefined;
 
   const reason = readers.every(({ skipReason }) => skipReason) && readers.at(-1)?.skipReason;
   return reason

@@ -106,7 +106,7 @@ export function printPolicy({ policy, layers, otherOrigins }: Compiled): Printed
     ...listed('locked'),
     ...listed('allowCommands'),
     ...listed('folders'),
-    ...(['claude', 'limits', 'plans', 'types'] as const).flatMap((key) => map(key, policy[key])),
+    ...(['claude', 'limits', 'plans', 'receipts', 'types'] as const).flatMap((key) => map(key, policy[key])),
     ...map('paths', paths),
     ...map('patterns', mergeSets(layers, 'patterns')),
     ...block(

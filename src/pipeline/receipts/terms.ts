@@ -1,0 +1,96 @@
+import { pathsOf } from '../../core/diff/change.ts';
+import { counts, highestSeverity, type Severity } from '../../core/findings/finding.ts';
+import { groundsOf, type Reviewed } from '../../core/findings/outcome.ts';
+import { type Entry, isLifted } from '../../core/findings/punch-list.ts';
+import { hasExpired } from '../../core/findings/waivers.ts';
+import type { StatedVerdict, Terms } from '../../core/receipt.ts';
+import { weakerModel } from '../../receipts/requirements.ts';
+import { cachedReply } from '../../state/answers.ts';
+import type { Context } from '../context.ts';
+import type { Grounded } from '../ground.ts';
+import { type Planned, wholeOf } from '../plan.ts';
+import type { Request } from '../request.ts';
+import { conditionsOf, modelsOf, waiverHash } from './conditions.ts';
+
+const COMMAND = { model: 'command', effort: 'none' };
+
+/** What a receipt of this run would say. */
+export async function termsOf(
+  context: Context,
+  request: Request,
+  planned: Planned,
+  grounded: Grounded,
+): Promise<Terms> {
+  const { policy } = context;
+  const reviewers = await ownVerdicts(context, planned, grounded);
+  const isRefuted = grounded.entries.some(({ confirmation }) => confirmation?.result === 'refuted');
+  // A step builds on earlier reviews, whose refuted findings are no longer listed.
+  const isFromSteps = reviewers.some(({ readWhole }) => !readWhole);
+  const refutedBy = isRefuted || isFromSteps ? modelsOf(policy).refuter : undefined;
+  return {
+    ...conditionsOf(policy, planned),
+    packs: policy.packs ?? [],
+    hadCode: planned.selected.reviewable.length > 0,
+    reviewers,
+    refutedBy,
+    waivers: waiversUsed(planned, grounded.entries),
+    shortfall:
+      missingVerdicts(context, request, grounded) ??
+      weakerModel({ reviewers, refutedBy }, modelsOf(policy, policy.shared)),
+  };
+}
+
+async function ownVerdicts(context: Context, planned: Planned, grounded: Grounded): Promise<StatedVerdict[]> {
+  const { policy, repository } = context;
+  const { calls, selected } = planned;
+  const { models } = modelsOf(policy);
+  const verdicts: StatedVerdict[] = [];
+  for (const reviewer of policy.reviewers) {
+    const { id, command, advisory } = reviewer;
+    const outcome = grounded.outcomes.find((each) => each.reviewer === id);
+    if (outcome?.kind !== 'reviewed' || outcome.source === 'rule' || outcome.source === 'receipt') continue;
+    const whole = command ? undefined : wholeOf(await calls.forModel(reviewer, selected.reviewable));
+    const reply = whole && cachedReply(repository.store, whole);
+    verdicts.push({
+      id,
+      ...(models.get(id) ?? COMMAND),
+      instructions: calls.instructionsOf(reviewer),
+      readWhole: !whole || (reply !== undefined && !reply.isStep),
+      advisory: advisory || undefined,
+      ...standing(outcome, grounded.entries),
+    });
+  }
+  return verdicts;
+}
+
+/** A verdict, and what is left of its findings after waivers and second opinions. */
+function standing({ reviewer, review }: Reviewed, entries: readonly Entry[]) {
+  const left = entries
+    .filter((entry) => !isLifted(entry))
+    .map(({ findings }) => findings.flatMap((each) => (each.reviewer === reviewer ? [each.finding] : [])));
+  const grounds = groundsOf(review);
+  const count = (severity: Severity) => left.filter((each) => highestSeverity(each.filter(counts)) === severity).length;
+  return {
+    verdict: review.verdict,
+    lifted: grounds.length > 0 && !left.flat().some((finding) => grounds.includes(finding)),
+    counts: { critical: count('CRITICAL'), high: count('HIGH'), medium: count('MEDIUM') },
+  };
+}
+
+/** Also those that lift nothing in this run: reviewers are shown them, and so may not have raised a finding again. */
+function waiversUsed({ change: { waivers, files, ledger } }: Planned, entries: readonly Entry[]): string[] {
+  const paths = new Set([
+    ...files.flatMap(pathsOf),
+    ...entries.flatMap(({ waiver }) => waiver?.file ?? []),
+    ...ledger.waived.flatMap(({ finding }) => finding?.file ?? []),
+  ]);
+  const used = waivers.accepted.filter((waiver) => paths.has(waiver.file) && !hasExpired(waiver, waivers.today));
+  return [...new Set(used.map(waiverHash))];
+}
+
+function missingVerdicts({ policy }: Context, { only }: Request, { outcomes }: Grounded): string | undefined {
+  if (only) return 'its run used --only';
+  const isAdvisory = (id: string) => policy.reviewers.some((each) => each.id === id && each.advisory);
+  const missing = outcomes.filter(({ kind, reviewer }) => kind === 'missing' && !isAdvisory(reviewer));
+  return missing.length > 0 ? `${missing.map(({ reviewer }) => reviewer).join(', ')} gave no verdict` : undefined;
+}

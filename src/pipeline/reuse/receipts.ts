@@ -1,0 +1,14 @@
+import type { Context } from '../context.ts';
+import type { Assignment, Planned } from '../plan.ts';
+import type { Request } from '../request.ts';
+
+/** Another's pass never answers this clone's own objection. */
+const takesReceipt = ({ kind, open }: Assignment): boolean => kind === 'calls' && !open.some(({ kept }) => kept.blocks);
+
+/** Lets valid receipts stand in for the calls that are left. With no signers, this loads no code and starts no process. */
+export async function withReceipts(context: Context, request: Request, planned: Planned): Promise<Planned> {
+  const wanting = planned.assignments.filter(takesReceipt);
+  if (!context.policy.hasSigners || wanting.length === 0 || request.fresh || request.target.isFix) return planned;
+  const { takeReceipts } = await import('../receipts/take.ts');
+  return takeReceipts(context, request, planned, wanting);
+}
