@@ -4,7 +4,8 @@ version: 1
 paths:
   source:
     - "*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte,astro,py,pyi,rb,erb,rake,php,pl,pm,lua,r,R,jl,go,rs,zig,java,jsp,kt,kts,scala,groovy,gradle,clj,cs,cshtml,razor,fs,vb,swift,m,mm,dart,c,h,cc,cpp,cxx,hh,hpp,ex,exs,erl,hs,ml,sol,sh,bash,zsh,ps1,bat,cmd,sql,tf}"
-    - "{Dockerfile,Makefile,Jenkinsfile,Rakefile}"
+    - "*.{nim,cr,elm,purs,gleam,cljs,cljc,el,lisp,scm,rkt,tcl,vim,fish,awk,psm1,nix,cmake,mk,cu,hxx,asm,S,f90,pas,adb,sv,vhd,hrl,mli,fsx,gd}"
+    - "{Dockerfile,Makefile,Jenkinsfile,Rakefile,CMakeLists.txt}"
     - .github/workflows/
   # What `lines` rules read: code and templates that ship.
   code:
@@ -22,6 +23,10 @@ paths:
     - "(?i)**/{doc,docs}/**/*.{txt,png,jpg,jpeg,gif,webp}"
     - "!(?i){*requirements*,*constraints*,CMakeLists,robots,runtime}.txt"
     - "!$requirements"
+    # Forms, credits and manual pages
+    - "{.mailmap,CITATION.cff,.github/FUNDING.yml}"
+    - ".github/ISSUE_TEMPLATE/*.{yml,yaml}"
+    - "**/{man,doc,docs}/**/*.{1,5,7,8}"
     - "(?i)*.{md,markdown,rst,adoc,asciidoc,rdoc,textile}"
   manifests:
     - "{package.json,composer.json,deno.json,pyproject.toml,setup.py,setup.cfg,Pipfile,go.mod,Cargo.toml,Gemfile,pom.xml,libs.versions.toml,Directory.Packages.props,pubspec.yaml,mix.exs,Podfile,Package.swift}"

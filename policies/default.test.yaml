@@ -43,6 +43,15 @@ tests:
   - name: any change to code gets quality
     given: { commits: ["perf: add totals faster"], files: [src/a.ts] }
     expect: { decidedBy: { quality: code-quality } }
+  - name: so does code in a rarer language
+    given: { commits: ["perf: add totals faster"], files: [src/a.nim] }
+    expect: { decidedBy: { quality: code-quality } }
+  - name: forms, credits and manual pages are documentation
+    given: { commits: [Tidy], files: [.mailmap, .github/FUNDING.yml, .github/ISSUE_TEMPLATE/bug.yml, man/tool.1] }
+    expect: { reviewers: [requirements] }
+  - name: what a bot obeys is not documentation
+    given: { commits: [Tidy], files: [.github/dependabot.yml] }
+    expect: { misses: [only-docs] }
   - name: a setting is not source code
     given: { commits: ["perf: use more workers"], files: [deploy/app.conf] }
     expect: { misses: [code-quality], decidedBy: { quality: null } }
