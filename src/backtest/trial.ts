@@ -36,6 +36,8 @@ export interface Trial {
 const withoutPresent = (today: Context): Context => ({
   ...today,
   repository: { ...today.repository, root: undefined, store: join(today.repository.store, 'backtest') },
+  // A receipt holds no findings to score.
+  policy: { ...today.policy, hasSigners: false },
   policyFrom: undefined,
   waivers: [],
 });

@@ -9,6 +9,12 @@ function positiveInteger(value: string): number {
   return Number(value);
 }
 
+function amount(value: string): number {
+  if (!/^\d*\.?\d+$/.test(value) || Number(value) === 0)
+    throw new InvalidArgumentError('It must be a number of dollars above 0, such as 2.50.');
+  return Number(value);
+}
+
 function fileName(value: string): string {
   if (!/^\w[\w.-]{0,59}$/.test(value))
     throw new InvalidArgumentError('Use up to 60 letters, digits, ".", "_" and "-".');
@@ -80,7 +86,11 @@ export function buildProgram(exitWith: (status: number) => void): Command {
   )
     .option('--policy <name>', 'start from this built-in policy: default, balanced, lean, strict or panel')
     .option('--background', 'also start a review after each commit (this spends money)')
-    .option('--prepare', 'for a package.json script: only install the hook, and only in a git clone')
+    .addOption(
+      new Option('--prepare', 'for a package.json script: only install the hook, and only in a git clone').conflicts(
+        'policy',
+      ),
+    )
     .action(lazily(async () => (await import('./init.ts')).init));
   add(program, 'uninstall', 'Remove what init added, and restore the hooks that were there', 'review uninstall').action(
     lazily(async () => (await import('./uninstall.ts')).uninstall),
@@ -153,6 +163,21 @@ export function buildProgram(exitWith: (status: number) => void): Command {
     .option('--since <time>', 'those since 12h, 7d, 2w or YYYY-MM-DD, with their totals')
     .option('--json', 'print JSON')
     .action(lazily(async () => (await import('./log.ts')).log));
+  add(
+    program,
+    'backtest',
+    'Review past commits that were later fixed, and as many that were not, and score the gate',
+    'review backtest --dry-run',
+    'review backtest 20 --budget 15',
+  )
+    .argument('[count]', 'how many commits of each kind', positiveInteger, 10)
+    .option('-n, --last <count>', 'how many commits to search for fixes', positiveInteger, 2000)
+    .option('--dry-run', 'list the cases and the estimated cost, and call no model')
+    .option('--yes', 'spend without asking')
+    .option('--budget <dollars>', 'for the whole backtest, in place of claude.budgetUsd', amount)
+    .option('--model <name>', "the model, in place of the policy's")
+    .option('--json', 'print JSON')
+    .action(lazily(async () => (await import('./backtest.ts')).backtest));
   add(
     program,
     'audit [range]',
