@@ -59,7 +59,8 @@ export const CAUSE_TEXTS: Record<Cause, { what: string; remedy: string }> = {
   budget: { what: 'The budget ran out', remedy: 'Try again (finished reviews are kept), or raise `claude.budgetUsd`.' },
   'not-allowed': {
     what: 'A command was not allowed to run',
-    remedy: "If you trust it, add the reviewer to `allowCommands` in the repository's config.",
+    remedy:
+      "If you trust it, add the reviewer to `allowCommands` in the repository's config, or pass --allow-command in CI.",
   },
   offline: { what: 'The review ran offline', remedy: 'When a model is at hand, run `review run --diff <range>`.' },
   secret: { what: 'The scan found a secret', remedy: 'Remove it, or waive it if it is a false alarm.' },

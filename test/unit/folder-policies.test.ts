@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { foldersAbove, withFolders } from '../../src/core/folders.ts';
+import { foldersAbove, isClaimed, withFolders } from '../../src/core/folders.ts';
 import { loadFolders } from '../../src/policy/folders/load.ts';
+import { selectInTime } from '../../src/policy/select-in-time.ts';
 import { runCase } from '../../src/policy/tools/run-case.ts';
 import { compiled, printed } from '../support/policy.ts';
 
@@ -104,3 +105,21 @@ test("a required pack that takes a folder's name for a reviewer does not lock th
   };
   expect(await picked(files, ['services/pay/a.js'], { requiredPacks: ['./org'] })).toEqual(['dba']);
 });
+
+test.for([
+  [false, 'services/pay/a.js', true],
+  [false, 'a.js', false],
+  [true, 'services/pay/a.js', false],
+])(
+  "where the root picks nobody, a folder's reviewer (advisory: %s) answers for %s: %s",
+  async ([advisory, path, claims]) => {
+    const root = await compiled({
+      '.reviewrc.yaml': 'extends: [review:base]\nfolders: [services/*]',
+      [PAY]: `reviewers: {own: {focus: Ours., advisory: ${advisory}}}\nrules: [{id: a, include: own}]`,
+    });
+    const paths = ['services/pay/a.js', 'a.js'];
+    const policy = withFolders(root.policy, await loadFolders(root, paths));
+    const selection = selectInTime(policy, { messages: [], paths, fileCount: 2, lines: [], requested: [] });
+    expect(isClaimed(selection, path)).toBe(claims);
+  },
+);

@@ -22,11 +22,13 @@ export function replayReport(policy: Policy, replayed: Replayed[], against: stri
     calls: totalCalls(replayed, index),
     calls_per_commit: callsPerCommit(replayed, index),
   });
+  // A monorepo has hundreds of folders' reviewers, so only those that were picked are listed.
+  const listed = policy.reviewers.filter(({ id, folder }) => !folder || timesPicked(id, replayed).picked > 0);
   return {
     schema_version: 1,
     commits: replayed.length,
     ...totals(0),
-    reviewers: Object.fromEntries(policy.reviewers.map(({ id }) => [id, timesPicked(id, replayed)])),
+    reviewers: Object.fromEntries(listed.map(({ id }) => [id, timesPicked(id, replayed)])),
     against: against ?? null,
     against_totals: against === undefined ? null : totals(1),
     changes: replayed.flatMap(changeOf),
