@@ -10,7 +10,7 @@ paths:
   # What `lines` rules read: code and templates that ship.
   code:
     - $source
-    - "*.{html,htm,ejs,hbs,mustache,pug,njk,twig,jinja,jinja2,j2,haml,slim,liquid,tmpl,gohtml,coffee,pyx}"
+    - "*.{html,htm,ejs,hbs,mustache,pug,njk,twig,jinja,jinja2,j2,haml,slim,liquid,tmpl,gohtml,coffee,pyx,ipynb}"
     - "!$tests"
     - "!{dist,vendor,node_modules}/"
     - "!*.{d.ts,pyi,min.js}"
@@ -137,6 +137,9 @@ ignore:
       - "*.generated.*"
   - id: vendored
     files: ["{vendor,node_modules,third_party,third-party,Pods}/", "**/.yarn/{releases,cache}/"]
+  - id: linguist-generated
+    generated: true
+    files: ["!.gitattributes", "!$instructions"]
   # A source file is shown whatever its bytes are, or a few NULs in a comment would hide it.
   - id: binary
     binary: true

@@ -11,6 +11,7 @@ import type { Context } from '../pipeline/context.ts';
 import { decide } from '../pipeline/decide.ts';
 import { contextFor } from '../pipeline/folder-policies.ts';
 import { ground } from '../pipeline/ground.ts';
+import { measure } from '../pipeline/measure.ts';
 import { type Planned, plan } from '../pipeline/plan.ts';
 import { read } from '../pipeline/read.ts';
 import { fromEnvironment, type Request } from '../pipeline/request.ts';
@@ -52,7 +53,7 @@ export async function planTrials(today: Context, cases: readonly Case[]): Promis
     const { oid, parents } = each.commit;
     const target = { tip: oid, known: parents, trunk: parents[0], label: subjectOf(each.commit), destination };
     const request = { target, offline };
-    const change = await read(shared, request);
+    const change = await read(shared, request, await measure(shared, request));
     const context = await contextFor(shared, change);
     const secrets = await scan(context, request, change);
     const selected = select(context, request, change, secrets);

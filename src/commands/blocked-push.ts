@@ -34,6 +34,10 @@ export async function mayGo(push: Push, request: Request, reviewed: Run): Promis
 
   const run = await scheduler.withClockStopped(() => whatNext(push, request, reviewed, report));
   if (!run) return false;
+  const reviewAgain = async (again: Request) =>
+    mayGo(push, again, await review(context, again, { scheduler, watcher: display.watcher() }));
+  // Only the size was overridden. The change may yet hold a secret or an open finding.
+  if (run.isUnscanned) return reviewAgain({ ...request, sizeOverride: run.override });
   const isSaved = saveOutcome(context, run);
   output.say(
     isSaved ? (passageNote(run) ?? '') : `Overridden, but this could not be recorded in ${context.repository.store}.`,
@@ -48,8 +52,7 @@ export async function mayGo(push: Push, request: Request, reviewed: Run): Promis
   const waivers = run.entries
     .filter(isSecret)
     .map(({ file, findings }) => ({ file, secret: findings[0]?.finding.quote, reason }));
-  const again = { ...request, waivers };
-  return mayGo(push, again, await review(context, again, { scheduler, watcher: display.watcher() }));
+  return reviewAgain({ ...request, waivers });
 }
 
 /**

@@ -15,8 +15,7 @@ import { pendingPush } from '../pipeline/targets/local-target.ts';
 import { fixText } from '../report/fix-text.ts';
 import { runJson, toJson } from '../report/json.ts';
 import { nextStepsText, runText } from '../report/run-text.ts';
-import { maskSecrets } from '../secrets/find.ts';
-import { allLines } from '../secrets/mask.ts';
+import { maskDiff } from '../secrets/in-diff.ts';
 import { listRuns } from '../state/runs.ts';
 import { type Output, outputTo } from '../terminal/output.ts';
 import { progress } from '../terminal/progress.ts';
@@ -117,7 +116,7 @@ async function showFix(
   const isFixed = run.fix.result === 'fixed';
   if (last && !isFixed) output.print(runText(last, output.style, { withNextSteps: false }));
   const diff = last ? await readDiff(context.repository.git, run.target.tip, last.target.tip) : [];
-  const masked = await maskSecrets(diff, [], allLines(diff));
+  const masked = await maskDiff(context.repository.git, diff);
   const offered = { ...run.fix, ref: isTaken && isFixed ? undefined : run.fix.ref };
   output.print(fixText(offered, masked, output.style, { hasBranch: run.target.localBranch !== undefined }));
   return run;

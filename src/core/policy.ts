@@ -67,6 +67,8 @@ export interface IgnoreRule {
   files: string[];
   /** Matches only files whose content is binary. */
   binary?: boolean;
+  /** Matches only files that the base marks as `linguist-generated`. */
+  generated?: boolean;
   /** Reviewers who get a summary of the packages and hosts that changed in these files. */
   summaryFor?: string[];
   origin: Origin;
@@ -114,7 +116,7 @@ export interface Settings {
   /** Where it is not set, the hook is brief and `review run` is full. */
   output?: OutputLevel;
   claude: { model: string; effort: string; timeoutSeconds: number; concurrency: number; budgetUsd?: number };
-  limits: { maxLines: number; partBytes: number };
+  limits: { maxLines: number; maxBytes: number; maxCalls: number; partBytes: number };
   plans: { task: string[]; version: string[]; recordConcerns: boolean };
   types: Record<string, string>;
   receipts: { publish: boolean };

@@ -32,6 +32,8 @@ export interface Coverage {
   /** Files that should have been read, and that nobody did. */
   unreviewed: string[];
   leftOut: LeftOut[];
+  /** Files in which a note took the place of long base64. */
+  elided?: string[];
   changedLines: number;
   parts: number;
 }
@@ -64,6 +66,8 @@ export interface Run {
   decision: Decision;
   /** The check that the punch list failed. Then there is no list, and the push is blocked. */
   auditFailure?: string;
+  /** It was refused for its size before the secret scan, so no override can let it pass. */
+  isUnscanned?: boolean;
   coverage: Coverage;
   usage: Usage;
   trust: Trust;
@@ -76,8 +80,14 @@ export interface Run {
 }
 
 /** Why the push may go, or `undefined` if it may not. */
-export function passedBy({ decision, auditFailure, override, trust }: Run): 'gate' | 'override' | 'trust' | undefined {
-  if (auditFailure) return undefined;
+export function passedBy({
+  decision,
+  auditFailure,
+  isUnscanned,
+  override,
+  trust,
+}: Run): 'gate' | 'override' | 'trust' | undefined {
+  if (auditFailure || isUnscanned) return undefined;
   const blocking = blockers(decision);
   if (blocking.length === 0) return 'gate';
   if (override && blocking.every(({ waivable }) => waivable)) return 'override';

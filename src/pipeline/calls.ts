@@ -9,7 +9,8 @@ import { folderMatcher, isInFolder, pathMatcher } from '../core/selection/globs.
 import { digest } from '../core/text/digest.ts';
 import { promptText, rolePrompt, type SharedPrompt, sharedPrompt } from '../reviewers/prompts.ts';
 import { maskSecrets } from '../secrets/find.ts';
-import { allLines, maskAll } from '../secrets/mask.ts';
+import { maskDiff } from '../secrets/in-diff.ts';
+import { maskAll } from '../secrets/mask.ts';
 import type { AnswerKey } from '../state/answers.ts';
 import type { Briefing } from '../state/ranges.ts';
 import { readContextFiles } from './background/context-files.ts';
@@ -39,8 +40,12 @@ export async function callsFor(context: Context, { change, secrets, selected }: 
   const { policy } = context;
   const { range, commits, task } = change;
   const mask = <T>(value: T) => maskAll(value, secrets.hidden);
+  // The scan has read the change itself. Any other diff, such as a step since the last review, may show more.
   const maskFiles = (files: ChangedFile[]) =>
-    maskSecrets(files, secrets.hidden, files === selected.reviewable ? [] : allLines(files));
+    files === selected.reviewable ? mask(files) : maskDiff(context.repository.git, files, secrets.hidden);
+  // A program may apply the patch, or check the very things that a model is spared.
+  const exact = (file: ChangedFile) =>
+    ((file.elided || file.lineEndings) && change.allFiles.find(({ path }) => path === file.path)) || file;
 
   const summarized = selected.ignored.filter(({ rule }) => rule.summaryFor);
   const common = mask({
@@ -130,7 +135,7 @@ export async function callsFor(context: Context, { change, secrets, selected }: 
       commits: commits.map(({ oid, message }) => ({ id: oid, message: mask(message) })),
       plan: common.plan ?? null,
       files: files.map(({ path, oldPath, status }) => ({ path, old_path: oldPath, status })),
-      diff: renderPatch(await maskFiles(files)),
+      diff: renderPatch(await maskFiles(files.map(exact))),
       lock_summaries: common.summaries,
     });
   }

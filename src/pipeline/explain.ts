@@ -4,6 +4,7 @@ import type { ExplainView, Forecast } from '../report/selection-text.ts';
 import { cachedReply } from '../state/answers.ts';
 import type { Context } from './context.ts';
 import { contextFor } from './folder-policies.ts';
+import { measure } from './measure.ts';
 import { type Planned, plan } from './plan.ts';
 import { read } from './read.ts';
 import { localRequest, type Request, type RequestOptions } from './request.ts';
@@ -19,14 +20,14 @@ export interface ExplainOptions extends RequestOptions {
   research?: boolean;
 }
 
-/** The first four stages of a review, which call nobody. */
+/** The stages of a review up to its plan, which call nobody. */
 export async function explain(shared: Context, options: ExplainOptions): Promise<ExplainView> {
   if (options.research) {
     const { explanation } = await research(shared, options);
     return { heading: 'Research: who to hear before any code exists', explanation, notes: shared.notices };
   }
   const request = await localRequest(shared, options);
-  const change = await read(shared, request);
+  const change = await read(shared, request, await measure(shared, request));
   const context = await contextFor(shared, change);
   const secrets = await scan(context, request, change);
   const selected = select(context, request, change, secrets);

@@ -1,12 +1,11 @@
 import type { ChangedFile } from '../core/diff/change.ts';
-import { reviewableLines } from '../core/diff/coverage.ts';
+import { excessOf, type Size, sizeOf } from '../core/diff/size.ts';
 import { combineReviews, type Failure, type Review, type Reviewed, skipReview } from '../core/findings/outcome.ts';
 import type { OpenFinding } from '../core/ledger/open-findings.ts';
 import type { Reviewer } from '../core/policy.ts';
 import { chooseRoute } from '../core/reuse.ts';
 import { verifyFor } from '../core/selection/verify.ts';
 import { digest } from '../core/text/digest.ts';
-import { withCommas } from '../core/text/words.ts';
 import { type AnswerKey, cachedReply } from '../state/answers.ts';
 import { type Calls, callsFor, type PlannedCall } from './calls.ts';
 import type { Context } from './context.ts';
@@ -18,7 +17,7 @@ import { withReceipts } from './reuse/receipts.ts';
 import type { Secrets } from './scan.ts';
 import type { Selected } from './select.ts';
 
-/** What the first three stages found. */
+/** What the stages before this one found. */
 export interface Examined {
   change: Change;
   secrets: Secrets;
@@ -53,7 +52,9 @@ export async function plan(context: Context, request: Request, examined: Examine
   const calls = await callsFor(context, examined);
   if (selected.skipped) return { ...examined, calls, assignments: [], notices: [] };
 
-  const withheld = whyWithheld(context, request, examined);
+  const withheld: Failure | undefined = examined.secrets.stopsCalls
+    ? { cause: 'secret', detail: 'nothing was sent' }
+    : overLimit(context, request, sizeOf(selected.reviewable));
   const assign = assigner(context, request, examined, calls);
   // Under `--only` the other objectors are not asked, and their findings stay open.
   const objectors = change.ledger.open.flatMap(({ kept }) => (kept.blocks && !request.only ? [kept.reviewer] : []));
@@ -71,7 +72,18 @@ export async function plan(context: Context, request: Request, examined: Examine
     },
   );
   const planned = { ...examined, calls, assignments: await Promise.all(assignments), notices: [] };
-  return withReceipts(context, request, planned);
+  return withinCallLimit(context, request, await withReceipts(context, request, planned));
+}
+
+/** A review that needs too many calls makes none, as part of one would not let the push pass. */
+function withinCallLimit(context: Context, request: Request, planned: Planned): Planned {
+  const calls = planned.assignments.flatMap((assignment) => callsToMake(context, request, assignment)).length;
+  const failure = overLimit(context, request, { calls });
+  const assignments = planned.assignments.map(
+    (each): Assignment =>
+      failure && each.kind === 'calls' ? { reviewer: each.reviewer, open: each.open, kind: 'withheld', failure } : each,
+  );
+  return { ...planned, assignments };
 }
 
 /** The calls of an assignment that the cache cannot answer. */
@@ -82,12 +94,9 @@ export function callsToMake({ repository }: Context, { fresh }: Request, assignm
   });
 }
 
-function whyWithheld({ policy }: Context, { offline }: Request, { secrets, selected }: Examined): Failure | undefined {
-  if (secrets.stopsCalls) return { cause: 'secret', detail: 'nothing was sent' };
-  const [lines, limit] = [reviewableLines(selected.reviewable), policy.limits.maxLines];
-  if (lines <= limit || offline) return undefined;
-  const detail = `${withCommas(lines)} reviewable changed lines, and the limit is ${withCommas(limit)}`;
-  return { cause: 'over-limit', detail };
+function overLimit({ policy }: Context, { offline }: Request, size: Size): Failure | undefined {
+  const detail = offline ? undefined : excessOf(size, policy.limits);
+  return detail ? { cause: 'over-limit', detail } : undefined;
 }
 
 function assigner(context: Context, request: Request, examined: Examined, calls: Calls) {

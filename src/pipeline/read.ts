@@ -3,7 +3,8 @@ import type { LeftOut } from '../core/diff/coverage.ts';
 import { type CommitPatch, commitPatch } from '../core/diff/re-review.ts';
 import type { Edit } from '../core/edits/edit.ts';
 import type { FactSources } from '../core/selection/facts.ts';
-import { type Range, readRange } from '../git/range.ts';
+import type { Range } from '../git/range.ts';
+import { readable } from '../git/readable.ts';
 import { findEdits, textsFrom } from '../policy/edits.ts';
 import { withoutBookkeeping } from './change/bookkeeping.ts';
 import { commitDiffs, ownFiles } from './change/commits.ts';
@@ -13,14 +14,16 @@ import { choosePlans, listPlans, type Plans } from './change/plans.ts';
 import { type ChangeWaivers, readWaivers } from './change/waivers.ts';
 import type { Context } from './context.ts';
 import { ledgerForReview, type ReviewLedger } from './ledger/open.ts';
+import type { Measured } from './measure.ts';
 import { policyDrift } from './notices.ts';
 import type { Request } from './request.ts';
 
 /** Exactly what a push brings, secrets included, and what is already held against it. */
 export interface Change extends Plans {
   range: Range;
-  /** The net diff, with and without what review itself writes. */
+  /** The exact net diff. */
   allFiles: ChangedFile[];
+  /** The same without what review itself writes, and without what a model cannot use. */
   files: ChangedFile[];
   bookkeeping: LeftOut[];
   /** Without those that only record waivers or concerns. */
@@ -37,15 +40,16 @@ export interface Change extends Plans {
   notices: string[];
 }
 
-export async function read(context: Context, request: Request): Promise<Change> {
+export async function read(context: Context, request: Request, measured: Measured): Promise<Change> {
   const { target } = request;
-  const [range, candidates, drift] = await Promise.all([
-    readRange(context.repository, target.tip, target.known),
+  const { range } = measured;
+  const [allFiles, candidates, drift] = await Promise.all([
+    readNetChange(context, measured),
     listPlans(context, target.tip),
     policyDrift(context, target.tip),
   ]);
-  const allFiles = await readNetChange(context, range);
-  const { files, leftOut: bookkeeping } = await withoutBookkeeping(context, allFiles, request.plan);
+  const { files: exact, leftOut: bookkeeping } = await withoutBookkeeping(context, allFiles, request.plan);
+  const files = await readable(context.repository.git, exact);
   const { touched, ...history } = await readCommits(context, request, range, allFiles);
   const changed = new Set(allFiles.flatMap(pathsOf));
   const transient = [...new Set([...range.conflicts, ...touched])].filter((path) => !changed.has(path));
@@ -60,7 +64,7 @@ export async function read(context: Context, request: Request): Promise<Change> 
     ...history,
     transient,
     // What came and went is pushed too, and the net diff does not show it.
-    edit: transient.length > 0 ? 'code' : await editOf(context, files),
+    edit: transient.length > 0 ? 'code' : await editOf(context, exact),
     ...plans,
     selectingPlans: await guardedPlans(context, target, plans, files),
     isPlanCommitted: !request.plan && candidates.committed.includes(plans.task?.path ?? ''),

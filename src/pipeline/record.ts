@@ -1,13 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
-import { reviewableLines } from '../core/diff/coverage.ts';
 import { splitIntoParts } from '../core/diff/patch.ts';
+import { reviewableLines } from '../core/diff/size.ts';
 import { blockers, type Decision } from '../core/findings/gate.ts';
 import { type Outcome, SECRET_SCAN, verdictOf } from '../core/findings/outcome.ts';
 import { reviewersOf } from '../core/findings/punch-list.ts';
 import { type Coverage, passedBy, type Run, restsOnReceipt } from '../core/run.ts';
 import { NOBODY_PICKED } from '../core/selection/explanation.ts';
 import { verifyFor } from '../core/selection/verify.ts';
+import type { Range } from '../git/range.ts';
 import { maskSecrets } from '../secrets/find.ts';
 import { maskAll } from '../secrets/mask.ts';
 import { saveRange } from '../state/ranges.ts';
@@ -67,7 +68,8 @@ export const publishOutcome = async (context: Context, request: Request, run: Ru
 /** All that a report shows comes from the run, so this is where its text is masked. */
 async function runOf(context: Context, request: Request, planned: Planned, decided: Decided): Promise<Run> {
   const { change, selected, secrets, calls } = planned;
-  const { target, plan } = request;
+  const { target } = request;
+  const override = request.override ?? (isOnlyTooLarge(decided) ? request.sizeOverride : undefined);
   const { outcomes, entries, decision, auditFailure, usage, started } = decided;
   const { skipped } = selected;
   const notices = [
@@ -81,23 +83,38 @@ async function runOf(context: Context, request: Request, planned: Planned, decid
     ...(skipped ? [] : calls.missingFiles.map((path) => `The context file ${path} is not in the pushed commit.`)),
   ];
   return {
-    slug: slugFor(request, started),
-    startedAt: started.toISOString(),
-    durationMs: Date.now() - started.getTime(),
-    target: { ...target, known: change.range.bases, notices: undefined },
-    base: change.range.base,
-    commits: change.range.commits.length,
-    asked: { with: request.with, only: request.only, plan: plan && resolve(context.repository.cwd, plan) },
+    ...runHeader(context, request, change.range, started),
     skipped,
     selection: skipped ? NOBODY_PICKED : selected.explanation,
     ...maskAll({ outcomes, entries, coverage: coverageOf(context, planned, outcomes), notices }, secrets.hidden),
     decision,
     auditFailure,
     usage,
-    trust: context.policy.trust,
-    override: blockers(decision).length > 0 ? await maskSecrets(request.override, secrets.hidden) : undefined,
+    override: blockers(decision).length > 0 ? await maskSecrets(override, secrets.hidden) : undefined,
   };
 }
+
+/** What a run says of itself, whatever its outcome. */
+export function runHeader(context: Context, request: Request, range: Range, started: Date) {
+  const { target, plan } = request;
+  return {
+    slug: slugFor(request, started),
+    startedAt: started.toISOString(),
+    durationMs: Date.now() - started.getTime(),
+    target: { ...target, known: range.bases, notices: undefined },
+    base: range.base,
+    commits: range.commits.length,
+    asked: { with: request.with, only: request.only, plan: plan && resolve(context.repository.cwd, plan) },
+    trust: context.policy.trust,
+  };
+}
+
+/** Whether nothing but its size stands against a change: no secret, no open finding, and no other failure. */
+const isOnlyTooLarge = ({ decision, outcomes }: Decided): boolean =>
+  blockers(decision).every(({ about, entries }) => about === 'missing' && entries.length === 0) &&
+  outcomes.every(
+    (each) => each.kind !== 'missing' || (each.cause === 'over-limit' && each.partial?.verdict !== 'REJECT'),
+  );
 
 function recordRange(context: Context, { target }: Request, planned: Planned, run: Run, unwaived: Decision): void {
   const { change, selected, calls } = planned;
@@ -140,6 +157,7 @@ function coverageOf({ policy }: Context, { selected }: Planned, outcomes: Outcom
     reviewed: read ? paths : [],
     unreviewed: read ? [] : paths,
     leftOut,
+    elided: reviewable.filter(({ elided }) => elided).map(({ path }) => path),
     changedLines: reviewableLines(reviewable),
     parts: skipped ? 0 : splitIntoParts(reviewable, policy.limits.partBytes).length,
   };

@@ -27,6 +27,8 @@ export interface Request extends Readonly<RequestOptions> {
   readonly target: Target;
   /** Where the receipts are. By default, where `git push` would go. */
   readonly remote?: ReceiptRemote;
+  /** The user's reason for pushing a change that is over a limit. It excuses nothing else. */
+  readonly sizeOverride?: string;
   /** Waivers that hold for this review alone. */
   readonly waivers?: readonly Waiver[];
   /** Nobody is watching, so the concerns are not written to the plan in the working tree. */

@@ -6,9 +6,11 @@ import type { Context } from './context.ts';
 import { decide } from './decide.ts';
 import { contextFor } from './folder-policies.ts';
 import { ground } from './ground.ts';
+import { measure } from './measure.ts';
 import { plan } from './plan.ts';
 import { read } from './read.ts';
 import { record } from './record.ts';
+import { refuseIfTooLarge } from './refuse.ts';
 import type { Request } from './request.ts';
 import { scan } from './scan.ts';
 import { select } from './select.ts';
@@ -28,7 +30,10 @@ export async function review(
   { watcher, scheduler = newScheduler(shared) }: Surroundings = {},
 ): Promise<Run> {
   const started = new Date();
-  const change = await read(shared, request);
+  const measured = await measure(shared, request);
+  const refusal = await refuseIfTooLarge(shared, request, measured, started);
+  if (refusal) return refusal;
+  const change = await read(shared, request, measured);
   const context = await contextFor(shared, change);
   const secrets = await scan(context, request, change);
   const selected = select(context, request, change, secrets);

@@ -18,7 +18,7 @@ const DEFAULTS: Settings = {
   conventions: ['REVIEW.md', 'AGENTS.md', 'CLAUDE.md', '.github/copilot-instructions.md'],
   // An idle SSH connection dies after about six minutes, and the push with it.
   claude: { model: 'sonnet', effort: 'medium', timeoutSeconds: 270, concurrency: 12 },
-  limits: { maxLines: 50_000, partBytes: 300_000 },
+  limits: { maxLines: 50_000, maxBytes: 5_000_000, maxCalls: 200, partBytes: 300_000 },
   plans: { ...DEFAULT_PLANS, recordConcerns: false },
   types: { docs: 'documentation', fix: 'bugfix', perf: 'performance', refactor: 'refactor' },
   receipts: { publish: false },

@@ -159,6 +159,8 @@ export const policyFile = keys({
   }).partial(),
   limits: keys({
     maxLines: count.describe('A push with more reviewable changed lines is refused'),
+    maxBytes: count.describe('A push with a larger reviewable diff is refused'),
+    maxCalls: count.describe('A push whose reviewers need more model calls is refused'),
     partBytes: z.int().min(1000).describe('A larger diff is reviewed in parts'),
   }).partial(),
   plans: keys({ task: list(text), version: list(text), recordConcerns: z.boolean() }).partial(),
@@ -167,7 +169,13 @@ export const policyFile = keys({
   ignore: list(
     z.union([
       text,
-      keys({ id: name, files: globs, binary: z.boolean().optional(), summaryFor: reviewerIds.optional() }),
+      keys({
+        id: name,
+        files: globs,
+        binary: z.boolean().optional(),
+        generated: z.boolean().optional(),
+        summaryFor: reviewerIds.optional(),
+      }),
     ]),
   ).describe('Not sent to reviewers, and always listed'),
   paths: z.record(name, globs).describe('Sets of globs, used as $name'),

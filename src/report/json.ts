@@ -102,6 +102,7 @@ export function runJson(run: Run) {
         rule,
         origin: origin ? describeOrigin(origin) : null,
       })),
+      elided: coverage.elided ?? [],
       changed_lines: coverage.changedLines,
       parts: coverage.parts,
     },

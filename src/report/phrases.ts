@@ -162,6 +162,9 @@ export function leftOutLines({ coverage: { leftOut } }: Run, mostNames: number):
   return [...new Set(leftOut.map(ruleOf))].map((rule) => `Left out by ${rule}: ${someOf(filesOf(rule), mostNames)}`);
 }
 
+export const elidedLines = ({ coverage: { elided = [] } }: Run, mostNames: number): string[] =>
+  elided.length > 0 ? [`Images and other media in base64 are elided in: ${someOf(elided, mostNames)}`] : [];
+
 export function coverageLines(run: Run, mostNames: number): string[] {
   const { reviewed, unreviewed, changedLines, parts } = run.coverage;
   const size = `${plural(changedLines, 'changed line')}${parts > 1 ? `, in ${parts} parts` : ''}`;
@@ -172,6 +175,7 @@ export function coverageLines(run: Run, mostNames: number): string[] {
   return [
     reviewed.length > 0 ? `Reviewed ${plural(reviewed.length, 'file')} (${size}).` : unread,
     ...leftOutLines(run, mostNames),
+    ...elidedLines(run, mostNames),
   ];
 }
 

@@ -42,8 +42,8 @@ export const secretsIn = (lines: readonly string[]): Promise<Secret[]> =>
   findSecrets(lines.map((text) => ({ text, file: '', line: null })));
 
 /** A copy of any plain data without the `known` secrets, or any others that stand in it. */
-export const maskSecrets = async <T>(value: T, known: readonly string[] = [], lines = textLines(value)): Promise<T> =>
-  maskAll(value, [...known, ...secretPieces(await secretsIn(lines))]);
+export const maskSecrets = async <T>(value: T, known: readonly string[] = []): Promise<T> =>
+  maskAll(value, [...known, ...secretPieces(await secretsIn(textLines(value)))]);
 
 /** Each value once for each file, where it is first seen, with every way in which it is written there. */
 export function distinct(secrets: readonly Secret[]): Secret[] {

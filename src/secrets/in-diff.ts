@@ -3,7 +3,7 @@ import { readBlobs } from '../git/objects.ts';
 import type { Git } from '../git/repository.ts';
 import { decodeSource } from '../system/encoding.ts';
 import { findSecrets, linesOf, secretsIn, type TextLine } from './find.ts';
-import type { Secret } from './mask.ts';
+import { maskAll, type Secret, secretPieces } from './mask.ts';
 
 /** A row or the end of a private key, or a value whose name may stand on a line that the hunk does not reach. */
 const MAY_BE_PART = /END [A-Z ]{0,20}PRIVATE KEY|(?:^|[\s"'`])[A-Za-z0-9+/]{40}[A-Za-z0-9+/=]{0,60}(?:\\n)?\W{0,20}$/;
@@ -32,6 +32,10 @@ export async function secretsShownBy(git: Git, files: readonly ChangedFile[]): P
   const whole = files.filter(showsPart).flatMap(({ oldOid, newOid }) => [oldOid, newOid]);
   return [...(await findSecrets(newSide(files))), ...(await secretsIn(oldSide(files))), ...(await inBlobs(git, whole))];
 }
+
+/** A copy of a diff without the `known` secrets, or any others that it shows. */
+export const maskDiff = async (git: Git, files: ChangedFile[], known: readonly string[] = []): Promise<ChangedFile[]> =>
+  maskAll(files, [...known, ...secretPieces(await secretsShownBy(git, files))]);
 
 /** The secrets in whole files, named by id or as `commit:path`. */
 export async function inBlobs(git: Git, names: readonly string[]): Promise<Secret[]> {

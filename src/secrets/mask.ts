@@ -1,4 +1,3 @@
-import type { ChangedFile } from '../core/diff/change.ts';
 import type { Finding } from '../core/findings/finding.ts';
 import { digest } from '../core/text/digest.ts';
 import { replacer } from '../core/text/replacer.ts';
@@ -30,11 +29,6 @@ export function maskAll<T>(value: T, pieces: readonly string[]): T {
   const replace = replacer(pieces);
   return JSON.parse(JSON.stringify(value), (_, each) => (typeof each === 'string' ? replace(each, maskOf) : each));
 }
-
-export const allLines = (files: readonly ChangedFile[]): string[] =>
-  files.flatMap(({ hunks }) =>
-    hunks.flatMap(({ heading = '', lines }) => [heading, ...lines.map((line) => line.slice(1))]),
-  );
 
 export function secretFinding({ kind, value, file, line, commit }: Secret): Finding {
   return {

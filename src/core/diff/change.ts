@@ -44,7 +44,7 @@ export interface ChangedLine {
 
 export const shortOid = (oid: string): string => oid.slice(0, 7);
 
-export const pathsOf = (file: ChangedFile): string[] =>
+export const pathsOf = (file: Pick<ChangedFile, 'path' | 'oldPath'>): string[] =>
   file.oldPath === file.path ? [file.path] : [file.path, file.oldPath];
 
 export const isNotebook = (path: string): boolean => /\.ipynb$/i.test(path);

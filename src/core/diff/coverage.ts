@@ -4,9 +4,6 @@ import { findLine } from '../selection/lines.ts';
 import type { Selection } from '../selection/selection.ts';
 import { type ChangedFile, changedLines } from './change.ts';
 
-/** A longer line counts as several, or one minified line could be of any size. */
-const LINE_LENGTH = 500;
-
 export interface LeftOut {
   file: string;
   rule: string;
@@ -25,16 +22,17 @@ export const takesBack = ({ id, files }: IgnoreRule): boolean => id === 'ignore'
 export function ignoreMatcher(
   rules: readonly IgnoreRule[],
   sets: Policy['paths'],
-): (path: string, binary: boolean) => IgnoreRule | undefined {
+): (path: string, binary: boolean, generated?: boolean) => IgnoreRule | undefined {
   const steps = rules.map((rule) => ({
     rule,
     match: pathMatcher(takesBack(rule) ? rule.files.map((glob) => glob.slice(1)) : rule.files, sets),
   }));
-  return (path, binary) => {
+  return (path, binary, generated) => {
     let found: IgnoreRule | undefined;
     for (const { rule, match } of steps) {
+      const isOfKind = (binary || !rule.binary) && (generated || !rule.generated);
       if (takesBack(rule)) found = found && match(path) ? undefined : found;
-      else if (!found && (binary || !rule.binary) && match(path)) found = rule;
+      else if (!found && isOfKind && match(path)) found = rule;
     }
     return found;
   };
@@ -49,10 +47,11 @@ interface Guard {
 /**
  * Only the entries that a lock's own pack wrote or built on can hide a file from it. Where the rule names its files,
  * a built-in guess from a file's name cannot either, or payments/vendor/ would be a way round a lock on payments/.
+ * Nor can `linguist-generated`, since the repository writes its own attributes.
  */
-function binds({ origin, binary, summaryFor }: IgnoreRule, index: number, { lock, files }: Guard): boolean {
+function binds({ origin, binary, generated, summaryFor }: IgnoreRule, index: number, { lock, files }: Guard): boolean {
   const isGuess = origin.file.startsWith('review:') && !binary && !summaryFor;
-  return lock.ignores.includes(index) && !(files && isGuess);
+  return lock.ignores.includes(index) && !generated && !(files && isGuess);
 }
 
 /** Sorts the files into those that reviewers get and those that a rule leaves out. */
@@ -70,8 +69,9 @@ export function splitByIgnore(files: readonly ChangedFile[], policy: Policy, sel
     const result: Split = { reviewable: [], ignored: [] };
     for (const file of files) {
       const ruleFor = (path: string) => {
-        const rule = ignoredBy(path, file.binary);
-        return rule && !guards.some(({ concerns, ignores }) => concerns(path) && !ignores(path, file.binary))
+        const rule = ignoredBy(path, file.binary, file.generated);
+        return rule &&
+          !guards.some(({ concerns, ignores }) => concerns(path) && !ignores(path, file.binary, file.generated))
           ? rule
           : undefined;
       };
@@ -86,7 +86,10 @@ export function splitByIgnore(files: readonly ChangedFile[], policy: Policy, sel
     if (!lock || !require) return [];
     const { anyFile, allFiles, lines } = when;
     const hidesMatch = (file: ChangedFile) =>
-      lines && !anyFile && ignoredBy(file.path, file.binary) && findLine(lines, changedLines(file));
+      lines &&
+      !anyFile &&
+      ignoredBy(file.path, file.binary, file.generated) &&
+      findLine(lines, file.code ?? changedLines(file));
     return [
       { lock, files: anyFile ?? allFiles },
       { lock, files: files.filter(hidesMatch).map(({ path }) => literalGlob(path)) },
@@ -100,12 +103,4 @@ export function splitByIgnore(files: readonly ChangedFile[], policy: Policy, sel
   const result = split([...required, ...unscoped]);
   // Even then it needs something to judge.
   return result.reviewable.length === 0 && gateLocks.length > 0 ? split(gateLocks) : result;
-}
-
-export function reviewableLines(files: readonly ChangedFile[]): number {
-  let count = 0;
-  for (const line of files.flatMap(({ hunks }) => hunks).flatMap(({ lines }) => lines)) {
-    if (line[0] === '+' || line[0] === '-') count += Math.ceil(line.length / LINE_LENGTH);
-  }
-  return count;
 }

@@ -34,7 +34,7 @@ export interface FactSources {
   paths: string[];
   fileCount: number;
   lines: ChangedLine[];
-  /** Paths with a change that no line shows, such as a new name or mode. */
+  /** Paths with a change that no line shows, such as a new name, mode or line ending. */
   beyondLines?: string[];
   /** Where it was not worked out, the change counts as code. */
   edit?: Edit;
@@ -51,15 +51,16 @@ export interface FactSources {
   objectors?: string[];
 }
 
+const changesBeyondLines = ({ status, oldMode, newMode, lineEndings, code }: ChangedFile) =>
+  status === 'renamed' || (status === 'modified' && oldMode !== newMode) || lineEndings || code;
+
 export const sourcesOfFiles = (
   files: readonly ChangedFile[],
 ): Pick<FactSources, 'paths' | 'fileCount' | 'lines' | 'beyondLines'> => ({
   paths: [...new Set(files.flatMap(pathsOf))],
   fileCount: files.length,
-  lines: files.flatMap(changedLines),
-  beyondLines: files
-    .filter(({ status, oldMode, newMode }) => status === 'renamed' || (status === 'modified' && oldMode !== newMode))
-    .flatMap(pathsOf),
+  lines: files.flatMap((file) => file.code ?? changedLines(file)),
+  beyondLines: files.filter(changesBeyondLines).flatMap(pathsOf),
 });
 
 export interface Passage {

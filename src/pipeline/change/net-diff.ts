@@ -2,8 +2,9 @@ import { type ChangedFile, pathsOf } from '../../core/diff/change.ts';
 import { ignoreMatcher } from '../../core/diff/coverage.ts';
 import type { Policy } from '../../core/policy.ts';
 import { readDiff } from '../../git/diff.ts';
-import type { Range } from '../../git/range.ts';
+import { readable } from '../../git/readable.ts';
 import type { Context } from '../context.ts';
+import type { Measured } from '../measure.ts';
 import { withoutBookkeeping } from './bookkeeping.ts';
 
 export function showsBinary({ ignore, paths }: Policy): (file: ChangedFile) => boolean {
@@ -12,8 +13,10 @@ export function showsBinary({ ignore, paths }: Policy): (file: ChangedFile) => b
 }
 
 /** The net diff of a range, with the conflicts that its merges resolved. */
-export async function readNetChange(context: Context, { base, bases, tip, conflicts }: Range): Promise<ChangedFile[]> {
-  const files = await readNetDiff(context, base, tip);
+export async function readNetChange(context: Context, { range, generated }: Measured): Promise<ChangedFile[]> {
+  const { base, bases, tip, conflicts } = range;
+  const files = await readNetDiff(context, base, tip, generated);
+  for (const file of files) if (pathsOf(file).every((path) => generated.has(path))) file.generated = true;
   const unseen = new Set(conflicts);
   for (const path of files.flatMap(pathsOf)) unseen.delete(path);
   // For some conflicts git leaves one side in place. Choosing that side shows only in a diff against the other.
@@ -24,13 +27,19 @@ export async function readNetChange(context: Context, { base, bases, tip, confli
   return files;
 }
 
-/** What changed between two commits, without what review itself writes. */
+/** What changed between two commits, as reviewers would get it. */
 export const changesBetween = async (context: Context, base: string, tip: string): Promise<ChangedFile[]> =>
-  (await withoutBookkeeping(context, await readNetDiff(context, base, tip))).files;
+  readable(context.repository.git, (await withoutBookkeeping(context, await readNetDiff(context, base, tip))).files);
 
-async function readNetDiff({ repository, policy }: Context, base: string, tip: string): Promise<ChangedFile[]> {
+async function readNetDiff(
+  { repository, policy }: Context,
+  base: string,
+  tip: string,
+  generated?: Measured['generated'],
+): Promise<ChangedFile[]> {
   if (base === tip) return [];
-  const ignored = ignoreMatcher(policy.ignore, policy.paths);
+  const ignoredBy = ignoreMatcher(policy.ignore, policy.paths);
+  const ignored = (path: string, binary: boolean) => ignoredBy(path, binary, generated?.has(path));
   const mustShow = showsBinary(policy);
   const files = await readDiff(repository.git, base, tip, { mustShow });
   // A file that moves out of an ignored place may never have been read, so it is shown as new, in full.

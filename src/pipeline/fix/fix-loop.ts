@@ -19,6 +19,7 @@ import { readJson } from '../../system/json-file.ts';
 import type { Watcher } from '../ask.ts';
 import type { Context } from '../context.ts';
 import { contextFor } from '../folder-policies.ts';
+import { measure } from '../measure.ts';
 import { read } from '../read.ts';
 import type { Request } from '../request.ts';
 import { review } from '../review.ts';
@@ -67,7 +68,7 @@ export async function fixLoop(
   const { git, store } = context.repository;
   const { target } = request;
   const ref = fixRef(target);
-  const change = await read(context, request);
+  const change = await read(context, request, await measure(context, request));
   const { hidden } = await scan(context, request, change);
   const { ownFiles } = await contextFor(context, change);
   const scratch = temporaryFolder();

@@ -1,12 +1,14 @@
 import type { ChangedFile, Commit } from '../../core/diff/change.ts';
-import { reviewableLines, splitByIgnore } from '../../core/diff/coverage.ts';
+import { splitByIgnore } from '../../core/diff/coverage.ts';
 import { splitIntoParts } from '../../core/diff/patch.ts';
+import { excessOf, sizeOf } from '../../core/diff/size.ts';
 import { memoize } from '../../core/memoize.ts';
 import type { Policy } from '../../core/policy.ts';
 import { messageOfCommit, sourcesOfFiles } from '../../core/selection/facts.ts';
 import type { Selection } from '../../core/selection/selection.ts';
 import { verifyFor } from '../../core/selection/verify.ts';
 import { readCommitDiffs } from '../../git/diff.ts';
+import { readable } from '../../git/readable.ts';
 import type { Git } from '../../git/repository.ts';
 import { findEdits, textsFrom } from '../edits.ts';
 import { selectInTime } from '../select-in-time.ts';
@@ -40,11 +42,12 @@ export async function* replay(
     // Policies with the same path sets see the same edits.
     const editsFor = memoize((sets) => findEdits(changes, JSON.parse(sets), textsFrom(git)));
     const edits = await Promise.all(policies.map(({ paths }) => editsFor(JSON.stringify(paths))));
-    return batch.map((commit, at) => ({ commit, files: changes[at] ?? [], edits: edits.map((each) => each[at]) }));
+    return batch.map((commit, at) => ({ commit, exact: changes[at] ?? [], edits: edits.map((each) => each[at]) }));
   }
 
   for (let start = 0; start < commits.length; start += batchSize) {
-    for (const { commit, files, edits } of await read(start)) {
+    for (const { commit, exact, edits } of await read(start)) {
+      const files = await readable(git, exact);
       const sources = { messages: [messageOfCommit(commit)], ...sourcesOfFiles(files), branch, requested: [] };
       const results = policies.map((policy, index) => {
         // An old commit may ask for a reviewer that this policy does not have.
@@ -75,8 +78,9 @@ const picksOf = ({ choices }: Selection): Picks =>
 /** The model calls of a first push, with nothing cached. */
 function countCalls(policy: Policy, selection: Selection, picks: Picks, files: ChangedFile[]): number {
   const { reviewable, ignored } = splitByIgnore(files, policy, selection);
-  if (reviewableLines(reviewable) > policy.limits.maxLines) return 0;
+  if (excessOf(sizeOf(reviewable), policy.limits)) return 0;
   const models = policy.reviewers.filter(({ id, command }) => picks.has(id) && !command);
-  if (reviewable.length > 0) return models.length * splitIntoParts(reviewable, policy.limits.partBytes).length;
+  const calls = models.length * splitIntoParts(reviewable, policy.limits.partBytes).length;
+  if (reviewable.length > 0) return excessOf({ calls }, policy.limits) ? 0 : calls;
   return models.filter(({ id }) => ignored.some(({ rule }) => rule.summaryFor?.includes(id))).length;
 }
