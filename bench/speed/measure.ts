@@ -5,8 +5,8 @@ import { EXECUTABLE } from '../../test/support/sandbox.ts';
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
-/** Milliseconds for one command, which must succeed. */
-export function time(folder, program, args, env) {
+/** Milliseconds for one command, which must end with the `expected` status. */
+export function time(folder, program, args, env, expected = 0) {
   const start = performance.now();
   const { status, stdout, stderr } = spawnSync(program, args, {
     cwd: folder.path,
@@ -15,9 +15,12 @@ export function time(folder, program, args, env) {
     maxBuffer: 1e9,
   });
   const elapsed = performance.now() - start;
-  if (status !== 0) throw new Error(`${program} ${args.join(' ')} failed:\n${stdout}${stderr}`);
+  if (status !== expected) throw new Error(`${program} ${args.join(' ')} ended with ${status}:\n${stdout}${stderr}`);
   return { ms: elapsed, output: stdout + stderr };
 }
+
+/** Four times the input may cost four times as much, and a little more for noise. */
+export const LINEAR = 5;
 
 export const timeReview = (repo, ...args) => time(repo, process.execPath, [EXECUTABLE, ...args]);
 
@@ -31,14 +34,14 @@ export function timePush(repo, calls, env) {
 }
 
 /** The peak memory of review's own process during a push, in MB, with the time of that push. */
-export function measurePush(repo) {
+export function measurePush(repo, status = 0) {
   const file = join(repo.sandbox.path, 'peak');
   repo.sandbox.folder('.').write({
     'peak.cjs': `process.on('exit', () => require('node:fs').writeFileSync('${file}', String(process.resourceUsage().maxRSS)));`,
   });
   rmSync(file, { force: true });
-  const ms = timePush(repo, undefined, { NODE_OPTIONS: `--require ${file}.cjs` });
-  return { ms, megabytes: Number(readFileSync(file, 'utf8')) / 1024 };
+  const timed = time(repo, 'git', ['push', 'origin', 'HEAD'], { NODE_OPTIONS: `--require ${file}.cjs` }, status);
+  return { ...timed, megabytes: Number(readFileSync(file, 'utf8')) / 1024 };
 }
 
 /** A `claude` that costs as little as a process can: it reads its input and approves. */

@@ -1,8 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { manyFiles, measurePush, median, sourceFile, timeReview, useInstantClaude } from './measure.ts';
-
-/** Four times the input may cost four times as much, and a little more for noise. */
-const LINEAR = 5;
+import { LINEAR, manyFiles, measurePush, median, sourceFile, timeReview, useInstantClaude } from './measure.ts';
 
 /** One first push at a quarter of the size and one at the full size, each in a repository of its own. */
 async function growth(newSandbox, what, size, prepare) {

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import { splitIntoParts } from '../core/diff/patch.ts';
 import { reviewableLines } from '../core/diff/size.ts';
-import { blockers, type Decision } from '../core/findings/gate.ts';
+import { blockers, blockingEntries, type Decision } from '../core/findings/gate.ts';
 import { type Outcome, SECRET_SCAN, verdictOf } from '../core/findings/outcome.ts';
 import { reviewersOf } from '../core/findings/punch-list.ts';
 import { type Coverage, passedBy, type Run, restsOnReceipt } from '../core/run.ts';
@@ -121,7 +121,7 @@ function recordRange(context: Context, { target }: Request, planned: Planned, ru
   const blocking = blockers(unwaived);
   const objectors = [
     ...blocking.flatMap(({ reviewers }) => reviewers),
-    ...run.entries.filter(({ id }) => blocking.some(({ entries }) => entries.includes(id))).flatMap(reviewersOf),
+    ...blockingEntries(unwaived, run.entries).flatMap(reviewersOf),
   ];
   const readers = context.policy.reviewers.flatMap((reviewer) => {
     const outcome = run.outcomes.find((each) => each.reviewer === reviewer.id);

@@ -22,9 +22,9 @@ function command(level: string, properties: Record<string, string | number | nul
  */
 export function runAnnotations(run: Run): string {
   const isBlocked = !passedBy(run);
-  const blocking = isBlocked ? blockingEntries(run.decision, run.entries) : [];
+  const blocking = new Set(isBlocked ? blockingEntries(run.decision, run.entries) : []);
   const levelOf = (entry: Entry) => {
-    if (blocking.includes(entry)) return 'error';
+    if (blocking.has(entry)) return 'error';
     return entry.severity === 'MEDIUM' || isForInformation(entry, run) ? 'notice' : 'warning';
   };
   const verdict = [

@@ -10,12 +10,12 @@ const SEVERITIES = { CRITICAL: 'critical', HIGH: 'major', MEDIUM: 'minor' };
 
 /** GitLab's Code Quality report. */
 export function runCodeQuality(run: Run) {
-  const blocking = passedBy(run) ? [] : blockingEntries(run.decision, run.entries);
+  const blocking = new Set(passedBy(run) ? [] : blockingEntries(run.decision, run.entries));
   const findings = openAnnotations(run).map(({ entry, check, path, line, message, fingerprint }) => ({
     description: printable(`${message} (${entry.id})`),
     check_name: check,
     fingerprint,
-    severity: blocking.includes(entry) ? 'blocker' : isForInformation(entry, run) ? 'info' : SEVERITIES[entry.severity],
+    severity: blocking.has(entry) ? 'blocker' : isForInformation(entry, run) ? 'info' : SEVERITIES[entry.severity],
     location: { path, lines: { begin: line } },
   }));
   // The format has only findings, and an empty list would read as a clean review. So these become findings too.

@@ -74,11 +74,9 @@ export const explainJson = ({ explanation, forecast, conventions = [], notes }: 
 
 export function runJson(run: Run) {
   const { target, coverage, decision } = run;
-  const blocking = blockingEntries(decision, run.entries);
+  const blocking = new Set(blockingEntries(decision, run.entries));
   const concerns = (severity: Severity) =>
-    run.entries
-      .filter((entry) => entry.severity === severity)
-      .map((entry) => entryJson(entry, blocking.includes(entry)));
+    run.entries.filter((entry) => entry.severity === severity).map((entry) => entryJson(entry, blocking.has(entry)));
   return {
     schema_version: 1,
     slug: run.slug,

@@ -1,12 +1,13 @@
 import { groundsOf, type Outcome } from '../core/findings/outcome.ts';
-import { type Entry, isLifted, reviewersOf } from '../core/findings/punch-list.ts';
+import { type Entry, isLifted, isSecret, reviewersOf } from '../core/findings/punch-list.ts';
 import { passedBy, type Run } from '../core/run.ts';
+import { plural } from '../core/text/words.ts';
 import { isMereQuestion } from './annotations.ts';
 import { briefRows, entryBox, entryRows } from './entry-text.ts';
 import { BLANK, type Row, rows, type Style } from './layout.ts';
 import { missingByCause } from './missing.ts';
 import { nextSteps } from './next-steps.ts';
-import { coverageLines, nobodyReadNote, tally, usageLine } from './phrases.ts';
+import { coverageLines, nobodyReadNote, someOf, tally, usageLine } from './phrases.ts';
 import {
   absenceRows,
   causeRows,
@@ -18,6 +19,8 @@ import {
   statusRow,
   summaryRow,
 } from './run-parts.ts';
+
+const MAX_SECRETS = 5;
 
 function outcomeRow(outcome: Outcome, entries: readonly Entry[], style: Style): Row {
   const { mark, paint } = markOf(outcome, style);
@@ -43,13 +46,27 @@ function outcomeRow(outcome: Outcome, entries: readonly Entry[], style: Style): 
 const missingRows = (run: Run, style: Style): Row[] =>
   missingByCause(run).flatMap((missing) => [BLANK, ...causeRows(missing, style), ...absenceRows(missing, style)]);
 
+/** One data file can hold thousands of secrets. Those that block are shown before those that are waived. */
+const surplusSecrets = (entries: readonly Entry[]): Entry[] =>
+  entries
+    .filter(isSecret)
+    .sort((a, b) => Number(isLifted(a)) - Number(isLifted(b)))
+    .slice(MAX_SECRETS);
+
+function surplusRows(secrets: readonly Entry[]): Row[] {
+  const files = someOf([...new Set(secrets.map(({ file }) => file))], MAX_NAMES);
+  const text = `And ${plural(secrets.length, 'more possible secret')}, in ${files}. \`review show --json\` lists all.`;
+  return secrets.length > 0 ? [BLANK, { text }] : [];
+}
+
 /** The full report: all that follows the progress lines. */
 export function runText(run: Run, style: Style, { withNextSteps = true } = {}): string[] {
   const short = shortRunText(run, style);
   if (short) return short;
   const { bold, dim, yellow } = style.colors;
   const questions = run.entries.filter((entry) => isMereQuestion(entry, run));
-  const asserted = run.entries.filter((entry) => !questions.includes(entry));
+  const unshown = new Set(surplusSecrets(run.entries));
+  const asserted = run.entries.filter((entry) => !questions.includes(entry) && !unshown.has(entry));
   const medium = asserted.filter(({ severity }) => severity === 'MEDIUM');
   const list = (title: string, items: Row[]) =>
     items.length > 0 ? [BLANK, { text: title, paint: bold }, ...items] : [];
@@ -59,6 +76,7 @@ export function runText(run: Run, style: Style, { withNextSteps = true } = {}): 
     ...asserted.filter(({ severity }) => severity !== 'MEDIUM').flatMap((entry) => ['', ...entryBox(entry, style)]),
     ...rows(
       [
+        ...surplusRows([...unshown]),
         ...list(
           'MEDIUM',
           medium.flatMap((entry) => briefRows(entry, style)),

@@ -18,7 +18,7 @@ const LOCAL_HOST = /^(127\.|0\.0\.0\.0|host\.docker\.)|(^|\.)(example(\.\w+)?|te
 /** Manuals and compose files are full of `user:password@localhost`, so a hit needs a real host and a likely password. */
 function isReal(user: string, password: string, host: string): boolean {
   const isTemplate = /[{}<>[\]]|^\$|\$\(|%[(s]|^%\w+%$|^@\w+@$|^[A-Z_]+$/.test(password);
-  const isWords = /^[A-Z]?[a-z_-]+$|^\W+$/.test(password.replace(/%[\dA-F]{2}/g, ''));
+  const isWords = /^[A-Z]?[a-z_-]+$|^(pass|\W)+$/.test(password.replace(/%[\dA-F]{2}/g, ''));
   const isSample =
     /^\D*(p[a@]ssw|secret|token)\D*\d{0,3}$|^(key|pass\w*|pwd|secret|token|test|demo)[_-]?12345?6?$/i.test(password);
   const isPublic = PUBLIC_HOST.test(host) && !LOCAL_HOST.test(host);

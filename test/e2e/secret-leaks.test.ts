@@ -111,6 +111,17 @@ it.each(['low', 'high'])('a refusal for size under trust: %s scans no line, and 
   expect((await repo.review('run', '--offline')).all).toContain('This looks like a secret');
 });
 
+it('thousands of secrets make a short report, and the JSON lists each', async () => {
+  const { repo } = await pushScene();
+  const row = (_, index) => `${['mysql://app', `k3Jd8sLq${index}`].join(':')}@db.acme.io/app\n`;
+  repo.commit('feat: import', { 'users.csv': Array.from({ length: 2000 }, row).join('') });
+  const { all } = await repo.review('run');
+  expect(all).toContain('And 1,995 more possible secrets, in users.csv.');
+  expect(all.split('\n').length).toBeLessThan(100);
+  const { critical } = (await repo.json('show')).aggregated_concerns;
+  expect([critical.length, critical.at(-1).line]).toEqual([2000, 2000]);
+});
+
 it('no format of the report shows the value', async () => {
   const scene = await pushScene();
   scene.repo.commit(`feat: auth by ${TOKEN}`, { 'a.js': `eval('${TOKEN}');\n` });

@@ -175,7 +175,7 @@ it.each([
   'https://app.acme.io:8443,a.b1@corp.net',
   'ssh://git@git.acme.io:tools.git@1.20.3',
   url('dotenv', ':key_1234', 'dotenv.org/vault'),
-  url('http', 'user:pass%20pass', 'complex.url.com'),
+  ...['%20', '%23'].map((sign) => url('http', `user:pass${sign}pass`, 'complex.url.com')),
   `jdbc:mysql://localhost/app?password=${noise(18)}`,
   'jdbc:mysql://db.acme.io/app?password=$DB_PASS',
   'connect(host=settings.host, password=settings.db_pass)',

@@ -47,8 +47,10 @@ export function decide(rules: readonly GateRule[], input: GateInput): Decision {
 
 export const blockers = ({ triggers }: Decision): Trigger[] => triggers.filter(({ outcome }) => outcome === 'block');
 
-export const blockingEntries = (decision: Decision, entries: readonly Entry[]): Entry[] =>
-  entries.filter(({ id }) => blockers(decision).some((trigger) => trigger.entries.includes(id)));
+export function blockingEntries(decision: Decision, entries: readonly Entry[]): Entry[] {
+  const ids = new Set(blockers(decision).flatMap((trigger) => trigger.entries));
+  return entries.filter(({ id }) => ids.has(id));
+}
 
 function evaluate(
   rule: Omit<GateRule, 'origin'> & { origin?: Origin },

@@ -127,15 +127,28 @@ export interface Waivers {
 export const isCoveredBy = (waiver: Waiver, { findings, severity }: Entry): boolean =>
   findings.some((placed) => placed.finding.severity === severity && covers(waiver, placed));
 
+/** A file may have thousands of secrets with a waiver each, so those are looked up by their mask. */
+function waiverFinder(waivers: readonly Waiver[]): (entry: Entry) => Waiver[] {
+  const bySecret = new Map<string | undefined, Waiver[]>();
+  for (const waiver of waivers) {
+    const key = waiver.secret || undefined;
+    bySecret.set(key, [...(bySecret.get(key) ?? []), waiver]);
+  }
+  return (entry) => {
+    const candidates = bySecret.get(isSecret(entry) ? entry.findings[0]?.finding.quote : undefined) ?? [];
+    return candidates.filter((waiver) => isCoveredBy(waiver, entry));
+  };
+}
+
 export function applyWaivers(entries: readonly Entry[], { accepted, proposed, today }: Waivers): Entry[] {
+  const [acceptedFor, proposedFor] = [waiverFinder(accepted), waiverFinder(proposed)];
   return entries.map((entry) => {
-    const matching = (waivers: readonly Waiver[]) => waivers.filter((waiver) => isCoveredBy(waiver, entry));
     const candidates = [
-      ...matching(accepted).map((waiver) => ({
+      ...acceptedFor(entry).map((waiver) => ({
         ...waiver,
         state: hasExpired(waiver, today) ? ('expired' as const) : ('active' as const),
       })),
-      ...matching(proposed).map((waiver) => ({ ...waiver, state: 'proposed' as const })),
+      ...proposedFor(entry).map((waiver) => ({ ...waiver, state: 'proposed' as const })),
     ];
     const waiver = candidates.find(({ state }) => state === 'active') ?? candidates.at(-1);
     return waiver ? { ...entry, waiver } : entry;
