@@ -4,8 +4,8 @@ import * as z from 'zod';
 import { SEVERITIES } from '../core/findings/finding.ts';
 import { WAIVER_FILE, type Waiver } from '../core/findings/waivers.ts';
 import { refuseLeftOut } from '../git/sparse.ts';
-import { decodeText } from '../system/encoding.ts';
-import { readIfPresent, writeAtomically } from '../system/files.ts';
+import { readIfPresent } from '../system/files.ts';
+import { editText } from '../system/text-file.ts';
 import { anyCase, formatVersion, keys, text } from './schema-parts.ts';
 import { parseChecked } from './validate.ts';
 
@@ -36,8 +36,10 @@ export const readWaivers = (root: string): Waiver[] => parseWaivers(readIfPresen
 /** Adds a waiver, in place of the one at `index` if there is one. The comments and layout of the others are kept. */
 export function writeWaiver(root: string, added: Waiver, index: number): void {
   refuseLeftOut(root, WAIVER_FILE);
-  const path = join(root, WAIVER_FILE);
-  const source = decodeText(readIfPresent(path) ?? Buffer.alloc(0));
+  editText(join(root, WAIVER_FILE), (source) => withWaiver(source, added, index));
+}
+
+function withWaiver(source: string, added: Waiver, index: number): string {
   const header = '# Findings that were judged wrong or acceptable. `review waive` adds to this file.\nversion: 1\n';
   const document = parseDocument(source.trim() ? source.replaceAll('\r\n', '\n') : header);
   const existing = document.get('waivers');
@@ -45,5 +47,5 @@ export function writeWaiver(root: string, added: Waiver, index: number): void {
   list.flow = false;
   list.set(index < 0 ? list.items.length : index, document.createNode(added));
   document.set('waivers', list);
-  writeAtomically(path, document.toString({ lineWidth: 0 }).replaceAll('\n', source.includes('\r\n') ? '\r\n' : '\n'));
+  return document.toString({ lineWidth: 0 }).replaceAll('\n', source.includes('\r\n') ? '\r\n' : '\n');
 }

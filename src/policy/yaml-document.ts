@@ -59,7 +59,9 @@ export function parseYaml(bytes: Buffer, file: string): YamlDocument {
     // One slip makes the parser stumble several times on the same line.
     if (!problems.has(at.line)) problems.set(at.line, { at, ...describe(line) });
   };
-  for (const error of [...document.errors, ...document.warnings])
+  // After a tab the parser misreads the lines that follow, so its other complaints would mislead.
+  const tabs = document.errors.filter(({ code }) => code === 'TAB_AS_INDENT');
+  for (const error of tabs.length > 0 ? tabs : [...document.errors, ...document.warnings])
     report(error.pos[0], (line) => describeSyntaxError(error, line));
   visit(document, {
     Node(_, node, ancestors) {

@@ -21,6 +21,7 @@ import {
 
 const MAX_FINDINGS = 10;
 const MAX_EARLIER = 2;
+const MAX_LEFT_OUT = 3;
 const CLEAN_LINES = 5;
 const REMINDER_LINES = 12;
 /** Room for what stands before an entry's label. */
@@ -87,6 +88,12 @@ function countRows(run: Run, { colors }: Style): Row[] {
   return kinds.length > 0 ? [{ lead: `${counts.join(', ')}: `, text, paint: colors.cyan, isCommand: true }] : [];
 }
 
+function leftOutRows({ coverage: { reviewed, unreviewed, leftOut } }: Run, { colors }: Style): Row[] {
+  const lead = reviewed.length + unreviewed.length > 0 ? 'Left out' : 'Nothing was reviewed. Left out';
+  const names = leftOut.map(({ file }) => file);
+  return names.length > 0 ? [{ text: `${lead}: ${someOf(names, MAX_LEFT_OUT)}`, paint: colors.dim }] : [];
+}
+
 function facts(run: Run): string {
   const { coverage, usage, durationMs } = run;
   const leftOut = coverage.leftOut.length > 0 ? `, ${withCommas(coverage.leftOut.length)} left out` : '';
@@ -109,7 +116,7 @@ export function briefText(run: Run, style: Style, { withNextSteps = true } = {})
   const { dim, yellow } = style.colors;
   const nobodyRead = nobodyReadNote(run);
   const paragraphs = [...causes(run, style), ...findings(run, style)];
-  const layOut = (summary: string) =>
+  const layOut = (summary: string, leftOut: Row[]) =>
     rows(
       [
         ...paragraphs.flatMap((paragraph) => [...paragraph, BLANK]),
@@ -122,6 +129,7 @@ export function briefText(run: Run, style: Style, { withNextSteps = true } = {})
           paintLead: yellow,
         })),
         ...countRows(run, style),
+        ...leftOut,
         ...noticeRows(run, style),
         ...briefGateRows(run, style),
         ...(!passedBy(run) && withNextSteps ? nextSteps(run, style) : []),
@@ -131,13 +139,12 @@ export function briefText(run: Run, style: Style, { withNextSteps = true } = {})
       ],
       style,
     );
-  const lines = layOut(summaryLine(run));
-  // A large panel would otherwise take more than the lines of a clean push to say that nothing was found.
-  if (paragraphs.length === 0 && lines.length > CLEAN_LINES)
-    return layOut(summaryLine(run).replaceAll('APPROVE (0 findings)', 'APPROVE'));
-  const names = run.coverage.leftOut.map(({ file }) => file);
-  const leftOut = names.length > 0 ? rows([{ text: `Left out: ${someOf(names, 3)}`, paint: dim }], style) : [];
-  return lines.length + leftOut.length <= CLEAN_LINES ? [...lines, ...leftOut] : lines;
+  const [summary, leftOut] = [summaryLine(run), leftOutRows(run, style)];
+  const whole = layOut(summary, leftOut);
+  if (paragraphs.length > 0 || whole.length <= CLEAN_LINES) return whole;
+  // A clean push gives up the names of the files left out, which are still counted, and then the counts of nothing.
+  const shorter = layOut(summary, run.coverage.reviewed.length > 0 ? [] : leftOut);
+  return shorter.length <= CLEAN_LINES ? shorter : layOut(summary.replaceAll('APPROVE (0 findings)', 'APPROVE'), []);
 }
 
 /** The first cause and the worst finding of a run, cut short enough to share a small screen with a question. */

@@ -93,7 +93,9 @@ describe('brief output', () => {
       entry('m1', 'MEDIUM'),
       entry('m2', 'MEDIUM'),
     ];
-    const text = textOf({ entries, decision: blockedBy(['m2']) });
+    const coverage = { ...runOf().coverage, leftOut: [{ file: 'yarn.lock', rule: 'lock-files' }] };
+    const text = textOf({ entries, coverage, decision: blockedBy(['m2']) });
+    expect(text).toContain('Left out: yarn.lock');
     expect(text.match(/The fault \w+/g)).toEqual(['The fault m2', 'The fault h1']);
     expect(text).toContain('1 waived, 1 more MEDIUM: review show 89abcdef');
     expect(text).toMatch(/Blocked by the rule firm.*Next: mend the findings/s);
