@@ -28,7 +28,7 @@ describe('main merged into a branch', () => {
     repo.commit('Merge main', { 'shared.js': 'resolved\n', 'extra.js': 'e\n' });
     const { shown, prompt } = await pushed(repo);
     expect(shown).toEqual([['extra.js', 'shared.js']]);
-    expect(prompt).toMatch(/^-<{7}.*^\+resolved$/ms);
+    expect(prompt).toMatch(/^ +-<{7}.*^\d+ \+resolved$/ms);
   });
 
   it.each([
@@ -41,13 +41,13 @@ describe('main merged into a branch', () => {
     repo.commit('Merge main');
     const { shown, prompt } = await pushed(repo);
     expect(shown).toEqual([['shared.js']]);
-    expect(prompt).toMatch(/^-fix$/m);
+    expect(prompt).toMatch(/^ +-fix$/m);
   });
 
   it('shows a file that main deleted and the merge kept', async () => {
     const repo = await merging({ ...both, onMain: { 'shared.js': null } });
     repo.commit('Merge main');
-    expect((await pushed(repo)).prompt).toMatch(/^\+ours$/m);
+    expect((await pushed(repo)).prompt).toMatch(/^\d+ \+ours$/m);
   });
 
   it('shows only what was slipped into an octopus merge', async () => {
