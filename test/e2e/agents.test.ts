@@ -93,6 +93,7 @@ rules:
           {
             id: expect.stringMatching(/^[0-9a-f]{8}$/),
             ...place,
+            confidence: 'traced',
             reviewers: ['quality'],
             descriptions: [description],
             recommendations: [recommendation],
@@ -148,7 +149,7 @@ rules:
     const json = JSON.parse((await (await change(scene)).repo.review('explain', '--json')).stdout);
     const cost = { cached: false, calls: 1, estimated_tokens: expect.any(Number) };
     const forecast = { reviewers: { quality: cost, security: cost }, estimated_tokens: expect.any(Number) };
-    expect(json).toEqual({ ...selection, forecast, notices: [] });
+    expect(json).toEqual({ ...selection, forecast, conventions: [], notices: [] });
     expect(undocumented(json)).toEqual([]);
   });
 

@@ -107,7 +107,7 @@ describe('text in another encoding', () => {
     repo.commit('feat: encodings', { ...files, 'a.ps1': script('new') });
     const { prompt } = await pushed(repo);
     expect(prompt.match(/const caf[é\uFFFD] = 1;/g)).toHaveLength(saved.length);
-    expect(prompt).toContain('@@ -23,7 +23,7 @@\n line 22\n line 23\n line 24\n-line old\n+line new\n');
+    expect(prompt).toContain('@@ -23,7 +23,7 @@\n23  line 22\n24  line 23\n25  line 24\n   -line old\n26 +line new\n');
   });
 });
 

@@ -37,7 +37,7 @@ test('a one-line fix to 2,000 lines sends at most 15% of the first round, though
   await repo.push();
   expect(remote.ref('feature')).toBe(repo.ref('feature'));
   expect(box.called()).toEqual(panel);
-  expect(box.calls().filter(({ system }) => system.includes('\n-evil();\n+const item900'))).toHaveLength(6);
+  expect(box.calls().filter(({ system }) => / -evil\(\);\n *90[01] \+const item900/.test(system))).toHaveLength(6);
   expect(sent() / first).toBeLessThanOrEqual(0.15);
 });
 
@@ -138,7 +138,7 @@ test('a newly picked reviewer gets the whole change, and a rebase brings in no o
   advanceMain(repo, { 'src/upstream.js': 'upstream();\n' });
   repo.commit('fix: other\n\nReview-With: legal', { 'src/other.js': 'another();\n' });
   await repo.push();
-  const shown = (who) => box.calls(who)[0].system.match(/^\+\w+\(\);$/gm);
+  const shown = (who) => box.calls(who)[0].system.match(/(?<=^\d+ )\+\w+\(\);$/gm);
   expect([shown('quality'), shown('legal')]).toEqual([['+another();'], ['+evil();', '+another();']]);
 });
 
