@@ -5,10 +5,12 @@ import { BaseSequencer } from 'vitest/node';
 // A worker keeps its modules from one file to the next, so a test must leave the globals as it found them.
 const isolate = false;
 
-/** The installs take far longer than any other file. If they started last, the other workers would sit idle. */
-class InstallsFirst extends BaseSequencer {
+/** These take far longer than the other files, or wait a lot. If they started last, the other workers would sit idle. */
+const LONGEST = /\/(installation|ledger-model|claude-real|claude-failures)\.test\.ts$/;
+
+class LongestFirst extends BaseSequencer {
   async sort(files) {
-    const rank = ({ moduleId }) => (moduleId.endsWith('/installation.test.ts') ? 0 : 1);
+    const rank = ({ moduleId }) => (LONGEST.test(moduleId) ? 0 : 1);
     return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
   }
 }
@@ -17,7 +19,7 @@ export default defineConfig({
   test: {
     // The default leaves a core idle, and the end-to-end tests spend much of their time waiting for other processes.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
-    sequence: { sequencer: InstallsFirst },
+    sequence: { sequencer: LongestFirst },
     projects: [
       { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], isolate, testTimeout: 60_000 } },
       {

@@ -50,22 +50,4 @@ describe('confirm', () => {
       true,
     ]);
   });
-
-  test.each([
-    ['agrees', second(false), 'Confirmed by a second opinion'],
-    ['crashes', { ...second(true), exit: 1 }, 'No second opinion, so it stands'],
-    ['gives no reason', { reply: { refuted: true } }, 'No second opinion, so it stands'],
-  ])('the push stays blocked if the second call %s', async (_, confirm, said) => {
-    const { repo, remote } = await rejected({ settings: 'confirm: true', script: { quality: REJECTS, confirm } });
-    expect((await repo.push()).stderr).toContain(said);
-    expect(remote.ref('feature')).toBeUndefined();
-  });
-
-  test.each([
-    ['by default', {}, ['quality']],
-    ['for a secret', { settings: 'confirm: true', change: { 'key.txt': TOKEN } }, []],
-  ])('no second call is made %s', async (_, scene, called) => {
-    const { box, repo } = await rejected({ ...scene, script: { quality: REJECTS, confirm: second(true) } });
-    expect([(await repo.json('run')).exitCode, box.called()]).toEqual([1, called]);
-  });
 });

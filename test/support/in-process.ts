@@ -28,7 +28,7 @@ export function gateOf({ repo, remote }, answer) {
   async function model(call) {
     calls.push(call);
     const { failure, ...reply } = answer(call) ?? {};
-    const usage = { ...NO_USAGE, calls: 1 };
+    const usage = { ...NO_USAGE, calls: 1, costUsd: 0.01 };
     const output = { verdict: 'APPROVE', summary: 'Read it.', findings: [], ...reply };
     return failure ? { usage, failure } : { usage, output, text: '' };
   }
