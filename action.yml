@@ -14,6 +14,15 @@ inputs:
   accept-waivers:
     description: Whether the waivers that the change adds count, true or false
     default: "false"
+  allow-command:
+    description: Command reviewers from packs that may run, one id a line
+    default: ""
+  override:
+    description: A reason to pass although the review blocks. It is recorded, and lifts no rule that is not waivable
+    default: ""
+  signing-key:
+    description: A private SSH key with no passphrase. With it, a run that passes publishes a receipt
+    default: ""
   cache:
     description: Whether verdicts are kept between runs, true or false
     default: "true"
@@ -22,6 +31,9 @@ inputs:
     default: 2.1.358
 
 outputs:
+  reports:
+    description: The folder that holds the reports. Empty if there was no review
+    value: ${{ steps.review.outputs.reports }}
   json:
     description: The path of the JSON report. Empty if there was no review
     value: ${{ steps.review.outputs.json }}
@@ -43,7 +55,7 @@ runs:
         CLAUDE_VERSION: ${{ inputs.claude-version }}
       run: |
         cd "$GITHUB_ACTION_PATH"
-        npm ci --ignore-scripts --no-audit --no-fund
+        npm ci --include=dev --ignore-scripts --no-audit --no-fund
         node scripts/build.js
         mkdir -p "$RUNNER_TEMP/review-claude"
         cd "$RUNNER_TEMP/review-claude"
@@ -77,8 +89,8 @@ runs:
       with:
         path: |
           ${{ steps.prepare.outputs.store }}/cache
-          ${{ steps.prepare.outputs.store }}/looks
-          ${{ steps.prepare.outputs.store }}/passes
+          ${{ steps.prepare.outputs.store }}/findings
+          ${{ steps.prepare.outputs.store }}/ranges
         key: review-${{ github.event.pull_request.number || github.ref }}:${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: "review-${{ github.event.pull_request.number || github.ref }}:"
 
@@ -90,6 +102,9 @@ runs:
         POLICY_FROM: ${{ inputs.policy-from }}
         REQUIRE_PACK: ${{ inputs.require-pack }}
         ACCEPT_WAIVERS: ${{ inputs.accept-waivers }}
+        ALLOW_COMMAND: ${{ inputs.allow-command }}
+        OVERRIDE: ${{ inputs.override }}
+        SIGNING_KEY: ${{ inputs.signing-key }}
         BASE_BRANCH: ${{ github.event.pull_request.base.ref || github.event.merge_group.base_ref }}
         DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         BEFORE: ${{ github.event.before }}
@@ -114,7 +129,20 @@ runs:
         while read -r pack; do
           if [ -n "$pack" ]; then flags+=("--require-pack=$pack"); fi
         done <<< "$REQUIRE_PACK"
+        while read -r id; do
+          if [ -n "$id" ]; then flags+=("--allow-command=$id"); fi
+        done <<< "$ALLOW_COMMAND"
         if [ "$ACCEPT_WAIVERS" = true ]; then flags+=(--accept-waivers); fi
+        # An expression such as `a && 'reason'` gives the word false when it does not hold.
+        if [ -n "$OVERRIDE" ] && [ "$OVERRIDE" != false ]; then flags+=("--override=$OVERRIDE"); fi
+        if [ -n "$SIGNING_KEY" ]; then
+          REVIEW_SIGNING_KEY="$(mktemp "$RUNNER_TEMP/review-key-XXXXXX")"
+          export REVIEW_SIGNING_KEY
+          trap 'rm -f "$REVIEW_SIGNING_KEY"' EXIT
+          printf '%s\n' "$SIGNING_KEY" > "$REVIEW_SIGNING_KEY"
+          flags+=(--publish)
+        fi
+        unset SIGNING_KEY
 
         status=0
         review run --format github "${flags[@]}" || status=$?
@@ -124,6 +152,7 @@ runs:
           review show "$slug" --format "$format" --output "$reports/review.$format" 2>/dev/null || break
           echo "$format=$reports/review.$format" >> "$GITHUB_OUTPUT"
         done
+        if [ -e "$reports/review.json" ]; then echo "reports=$reports" >> "$GITHUB_OUTPUT"; fi
         exit "$status"
 
     # Also after a rejection, which is when the next run has most to build on.
@@ -134,6 +163,6 @@ runs:
       with:
         path: |
           ${{ steps.prepare.outputs.store }}/cache
-          ${{ steps.prepare.outputs.store }}/looks
-          ${{ steps.prepare.outputs.store }}/passes
+          ${{ steps.prepare.outputs.store }}/findings
+          ${{ steps.prepare.outputs.store }}/ranges
         key: ${{ steps.restore.outputs.cache-primary-key }}

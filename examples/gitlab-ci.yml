@@ -1,4 +1,14 @@
 # Set ANTHROPIC_API_KEY as a masked variable, and turn on "Pipelines must succeed". docs/ci.md has the details.
+
+# A merge request is gated by its own pipeline alone. These rules put the project's other jobs in that pipeline too.
+# If you have `workflow` rules already, keep them and see that they allow merge request pipelines.
+workflow:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS
+      when: never
+    - when: always
+
 review:
   image: node:22
   rules:
@@ -16,10 +26,15 @@ review:
     REVIEW_SOURCE: https://gitlab.example.com/your-org/stakeholder-review.git
     REVIEW_VERSION: main
     CLAUDE_VERSION: 2.1.358
+    # Set any of these in the group's CI/CD settings. Each takes a list with spaces between.
+    #   REVIEW_PACKS        packs to impose
+    #   REVIEW_COMMANDS     their command reviewers that may run
+    #   REVIEW_MAINTAINERS  the users whose pipelines honour the label review-override
+    # To publish receipts, add REVIEW_KEY_FILE (of type File) and REVIEW_PUSH_URL (with a write_repository token).
   cache:
     key: review-$CI_MERGE_REQUEST_IID
     # Under .git, where a merge request cannot commit verdicts of its own.
-    paths: [.git/review/cache, .git/review/looks, .git/review/passes]
+    paths: [.git/review/cache, .git/review/findings, .git/review/ranges]
     when: always
   before_script:
     - rm -rf review-report
@@ -29,7 +44,7 @@ review:
       git clone --quiet "$REVIEW_SOURCE" "$tools/review"
       cd "$tools/review"
       git checkout --quiet "$REVIEW_VERSION"
-      npm ci --ignore-scripts --no-audit --no-fund
+      npm ci --include=dev --ignore-scripts --no-audit --no-fund
       node scripts/build.js
       cd "$tools"
       npm install --prefix . --ignore-scripts --no-audit --no-fund "@anthropic-ai/claude-code@$CLAUDE_VERSION"
@@ -45,11 +60,51 @@ review:
       case ",${CI_MERGE_REQUEST_LABELS:-}," in
         *,accept-waivers,*) set -- "$@" --accept-waivers ;;
       esac
+      case ",${CI_MERGE_REQUEST_LABELS:-}," in
+        *,review-override,*)
+          for user in ${REVIEW_MAINTAINERS:-}; do
+            if [ "$user" = "$GITLAB_USER_LOGIN" ]; then set -- "$@" --override "$user ran this with the label review-override"; fi
+          done ;;
+      esac
+      for pack in ${REVIEW_PACKS:-}; do set -- "$@" --require-pack "$pack"; done
+      for id in ${REVIEW_COMMANDS:-}; do set -- "$@" --allow-command "$id"; done
+      # The job's own token reads a private pack on this server, once the pack's project allows this one.
+      if [ -n "${CI_JOB_TOKEN:-}" ]; then
+        export GIT_CONFIG_COUNT=2 GIT_CONFIG_KEY_0="credential.$CI_SERVER_URL.username" GIT_CONFIG_VALUE_0=gitlab-ci-token
+        export GIT_CONFIG_KEY_1="credential.$CI_SERVER_URL.helper" GIT_CONFIG_VALUE_1='!echo "password=$CI_JOB_TOKEN" #'
+      fi
+      if [ -n "${REVIEW_KEY_FILE:-}" ]; then
+        export REVIEW_SIGNING_KEY="$tools/signing-key"
+        (umask 077 && printf '%s\n' "$(cat "$REVIEW_KEY_FILE")" > "$REVIEW_SIGNING_KEY")
+        git remote set-url --push origin "$REVIEW_PUSH_URL"
+        set -- "$@" --publish
+      fi
       status=0
       review run "$@" --format markdown --output review-report/review.md || status=$?
       # An error, or a range with no commits, leaves no run to show.
-      review show "ci-$CI_JOB_ID" --format sarif --output review-report/review.sarif 2>/dev/null || true
+      show() { review show "ci-$CI_JOB_ID" --format "$1" --output "review-report/$2" 2>/dev/null || true; }
+      show json review.json
+      show sarif review.sarif
+      show gitlab code-quality.json
       exit "$status"
   artifacts:
     when: always
     paths: [review-report/]
+    reports:
+      codequality: review-report/code-quality.json
+
+# A merge request shows Code Quality findings only if the target branch has a report to compare them with.
+review-baseline:
+  image: node:22
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  inherit:
+    default: false
+  dependencies: []
+  variables:
+    GIT_STRATEGY: none
+  script:
+    - echo '[]' > code-quality.json
+  artifacts:
+    reports:
+      codequality: code-quality.json

@@ -1,8 +1,9 @@
-import { cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { ONE_REVIEWER, PROJECT, project, reject, sandbox } from '../support/index.ts';
+import { publish } from '../support/packs.ts';
 import { findProgram, lacks } from '../support/tools.ts';
 
 const source = (name) => readFileSync(join(PROJECT, name), 'utf8');
@@ -33,6 +34,8 @@ function fakeInstall(box) {
   box.program(
     'npm',
     `echo "$PWD" >> "$HOME/npm-folders"
+# Under NODE_ENV=production, npm leaves out what the build needs unless it is asked for.
+[ "$1" = ci ] && case "$*" in *--include=dev*) ;; *) exit 1 ;; esac
 [ "$1" = install ] || exit 0
 mkdir -p node_modules/.bin node_modules/@anthropic-ai/claude-code
 : > node_modules/@anthropic-ai/claude-code/install.cjs
@@ -48,12 +51,36 @@ cp "$HOME/claude" node_modules/.bin/claude`,
   return tool;
 }
 
+/** GitHub's expressions are near enough to JavaScript to be evaluated as that. */
+function expressions(context) {
+  const functions = {
+    always: () => true,
+    contains: (text, part) => text.includes(part),
+    format: (text, value) => text.replace('{0}', value ?? ''),
+  };
+  const scope = { ...functions, ...context };
+  const evaluate = (expression) =>
+    new Function(...Object.keys(scope), `return ${expression.replace(/\.([\w-]+)/g, '?.["$1"]')} `)(
+      ...Object.values(scope),
+    );
+  return { evaluate, expand: (text) => text.replace(/\$\{\{(.*?)\}\}/gs, (_, inner) => evaluate(inner) ?? '') };
+}
+
+const reviewStep = (example) =>
+  parse(source(`examples/${example}`)).jobs.review.steps.find(({ id }) => id === 'review');
+
+/** The inputs that an example gives the action, for an event. */
+function inputsOf(example, { name = 'pull_request', event = {}, vars = {}, secrets = {} }) {
+  const { expand } = expressions({ github: { event_name: name, event }, vars, secrets });
+  return Object.fromEntries(Object.entries(reviewStep(example).with).map(([key, value]) => [key, expand(value)]));
+}
+
 let jobs = 0;
 
-/** Runs the action's steps in a new clone. Their expressions are near enough to JavaScript to be evaluated as that. */
+/** Runs the action's steps in a new clone. */
 async function runAction(
   { box, remote, base, head },
-  { inputs = {}, event, name = 'pull_request', ref, from = 'org/app' } = {},
+  { inputs = {}, event, name = 'pull_request', ref, from = 'org/app', jobEnv } = {},
 ) {
   const id = ++jobs;
   const tool = fakeInstall(box);
@@ -73,12 +100,7 @@ async function runAction(
     inputs: { ...defaults, ...inputs },
     github: { event: payload, event_name: name, repository: 'org/app' },
   };
-  const evaluate = (expression) =>
-    new Function('always', ...Object.keys(context), `return ${expression.replace(/\.([\w-]+)/g, '?.["$1"]')} `)(
-      () => true,
-      ...Object.values(context),
-    );
-  const expand = (text) => text.replace(/\$\{\{(.*?)\}\}/g, (_, expression) => evaluate(expression) ?? '');
+  const { evaluate, expand } = expressions(context);
 
   let last = { exitCode: 0 };
   for (const step of action.runs.steps) {
@@ -101,6 +123,7 @@ async function runAction(
       GITHUB_OUTPUT: join(temporary.path, 'output'),
       GITHUB_STEP_SUMMARY: join(temporary.path, 'summary'),
       RUNNER_TEMP: temporary.path,
+      ...jobEnv,
       ...Object.fromEntries(Object.entries(step.env).map(([key, value]) => [key, expand(value)])),
     };
     last = await workspace.run('bash', '--noprofile', '--norc', '-eo', 'pipefail', '-c', step.run, { env });
@@ -123,6 +146,7 @@ describe('the GitHub action', () => {
     expect(JSON.parse(readFileSync(first.outputs.json)).review_status).toBe('REJECTED');
     expect(JSON.parse(readFileSync(first.outputs.sarif)).runs[0].results).toHaveLength(1);
     expect(readFileSync(first.outputs.markdown, 'utf8')).toBe(first.summary);
+    expect(readdirSync(first.outputs.reports)).toHaveLength(3);
     expect(scene.box.folder('home').read('npm-folders')).not.toContain(first.workspace.path);
     expect((await runAction(scene)).exitCode).toBe(1);
     expect(scene.box.calls().map(({ env }) => env.ANTHROPIC_API_KEY)).toEqual(['from-input']);
@@ -166,19 +190,78 @@ describe('the GitHub action', () => {
     expect(action.runs.steps.filter(({ run }) => run?.includes('${{'))).toEqual([]);
   });
 
-  test.skipIf(lacks('actionlint'))('and its example pass actionlint', async () => {
+  const labelled = (name, login) => ({
+    vars: { REVIEW_MAINTAINERS: 'author maintainer' },
+    event: { action: 'labeled', label: { name }, sender: { login }, pull_request: { user: { login: 'author' } } },
+  });
+  const vars = { REVIEW_QUEUE_OVERRIDE: 'an outage' };
+
+  test.for([
+    [labelled('accept-waivers', 'maintainer'), 'true', ''],
+    [labelled('accept-waivers', 'author'), 'false', ''],
+    [labelled('review-override', 'maintainer'), 'false', 'maintainer set the label review-override'],
+    [labelled('review-override', 'author'), 'false', ''],
+    [labelled('review-override', 'main'), 'false', ''],
+    [{ event: { action: 'synchronize' }, vars }, 'false', ''],
+    [{ name: 'merge_group' }, 'true', ''],
+    [{ name: 'merge_group', vars }, 'true', 'an outage'],
+  ])('is told by the examples whom to believe: %j', ([job, waivers, override]) => {
+    for (const example of ['github-workflow.yml', 'github-organisation.yml']) {
+      expect(parse(source(`examples/${example}`)).on).toHaveProperty(job.name ?? 'pull_request');
+      expect(inputsOf(example, job)).toMatchObject({ 'accept-waivers': waivers, override });
+    }
+  });
+
+  test("runs the organisation's example in a merge queue: private pack, command, waiver and receipt", async () => {
+    const scene = await pullRequest(WAIVERS);
+    const { box, remote, base, head } = scene;
+    const approve = JSON.stringify(['echo', JSON.stringify({ verdict: 'APPROVE', summary: 'Clean.', findings: [] })]);
+    const pack = publish(box, {
+      'policy.yaml': `reviewers: {migration-lint: {command: ${approve}}}\nrules: [{id: org, require: migration-lint}]`,
+    });
+    pack.git('tag', 'v1');
+    await box.folder('home').run('ssh-keygen', '-q', '-t', 'ed25519', '-N', '', '-f', 'key');
+    const secrets = { REVIEW_SIGNING_KEY: box.folder('home').read('key').trim() };
+    const event = { merge_group: { base_sha: base, head_sha: head, base_ref: 'refs/heads/main' } };
+    const job = { name: 'merge_group', event, secrets };
+    // The address with the token in it becomes the pack's folder.
+    const jobEnv = { ...reviewStep('github-organisation.yml').env, GIT_CONFIG_KEY_0: `url.${pack.path}.insteadOf` };
+    const { all, outputs } = await runAction(scene, {
+      ...job,
+      jobEnv,
+      inputs: inputsOf('github-organisation.yml', job),
+    });
+    expect(outputs.json, all).not.toBe('');
+    expect(JSON.parse(readFileSync(outputs.json))).toMatchObject({
+      passed_by: 'gate',
+      stakeholder_results: { 'migration-lint': { status: 'APPROVED' }, quality: { status: 'REJECTED' } },
+    });
+    expect(remote.git('for-each-ref', 'refs/notes/review/')).not.toBe('');
+    expect(readdirSync(join(outputs.reports, '..')).filter((name) => name.includes('key'))).toEqual([]);
+    expect(JSON.stringify(box.calls())).not.toContain('PRIVATE KEY');
+  });
+
+  test('passes an outage on the record, given a reason', async () => {
+    const scene = await pullRequest();
+    scene.box.claude({ '*': { exit: 1, stdout: '' } });
+    const { exitCode, summary } = await runAction(scene, { inputs: { override: 'the API is down' } });
+    expect([exitCode, summary]).toEqual([0, expect.stringContaining('Overridden, on the record: the API is down')]);
+  });
+
+  test.skipIf(lacks('actionlint'))('and its examples pass actionlint', async () => {
     const repo = sandbox().repository('lint');
-    const example = source('examples/github-workflow.yml');
+    const localCopy = (name) => source(`examples/${name}`).replace(/uses: your-org\/\S+/, 'uses: ./');
+    const examples = readdirSync(join(PROJECT, 'examples')).filter((name) => name.startsWith('github-'));
     // actionlint reads only an action's metadata, so its steps are checked again as a workflow's.
     const inputs = Object.fromEntries(Object.keys(action.inputs).map((name) => [name, { type: 'string' }]));
     const asWorkflow = {
       on: { workflow_call: { inputs } },
       jobs: { all: { 'runs-on': 'ubuntu-latest', steps: action.runs.steps } },
     };
-    const local = example.replace(/your-org\/\S+/, './');
+    const local = localCopy('github-workflow.yml');
     repo.write({
       'action.yml': source('action.yml'),
-      '.github/workflows/example.yml': local,
+      ...Object.fromEntries(examples.map((name) => [`.github/workflows/${name}`, localCopy(name)])),
       '.github/workflows/steps.yml': stringify(asWorkflow),
     });
     expect(await repo.run(findProgram('actionlint'))).toMatchObject({ exitCode: 0, all: '' });
@@ -188,9 +271,9 @@ describe('the GitHub action', () => {
 });
 
 describe('the GitLab job', () => {
-  const { review: job } = parse(source('examples/gitlab-ci.yml'));
+  const { review: job, workflow } = parse(source('examples/gitlab-ci.yml'));
 
-  async function runJob({ box, remote, base, head }, labels = '') {
+  async function runJob({ box, remote, base, head }, labels = '', more = {}) {
     const id = ++jobs;
     const tool = fakeInstall(box);
     const workspace = box.clone(remote, `job-${id}`, '--single-branch', '--branch', 'feature');
@@ -207,6 +290,7 @@ describe('the GitLab job', () => {
       CI_MERGE_REQUEST_SOURCE_BRANCH_NAME: 'feature',
       CI_MERGE_REQUEST_TARGET_BRANCH_NAME: 'main',
       CI_MERGE_REQUEST_LABELS: labels,
+      ...more,
     };
     const result = await workspace.run('sh', '-ec', [...job.before_script, ...job.script].join('\n'), { env });
     if (result.exitCode === 0 || job.cache.when === 'always') copyAll(job.cache.paths, ...ends.reverse());
@@ -219,8 +303,37 @@ describe('the GitLab job', () => {
     expect(exitCode).toBe(1);
     expect(workspace.read('review-report/review.md')).toContain('New waiver');
     expect(JSON.parse(workspace.read('review-report/review.sarif')).runs[0].results).toHaveLength(1);
+    expect(JSON.parse(workspace.read(job.artifacts.reports.codequality))).toMatchObject([{ severity: 'blocker' }]);
     expect((await runJob(scene, 'bug,accept-waivers')).exitCode).toBe(0);
     expect(scene.box.called()).toEqual(['quality']);
+  });
+
+  test("honours the override label only in a maintainer's pipeline", async () => {
+    const scene = await pullRequest();
+    const by = (login) => runJob(scene, 'review-override', { REVIEW_MAINTAINERS: 'one two', GITLAB_USER_LOGIN: login });
+    const [refused, passed] = [await by('author'), await by('two')];
+    expect([refused.exitCode, passed.exitCode]).toEqual([1, 0]);
+    for (const report of ['review.md', 'review.json', 'review.sarif', 'code-quality.json'])
+      expect(passed.workspace.read(`review-report/${report}`)).toContain('two ran this with the label');
+  });
+
+  test("hands git the job's token for its own server alone", async () => {
+    const box = sandbox();
+    const [exports] = /^if \[ -n "\$\{CI_JOB_TOKEN.*?^fi$/ms.exec(job.script[0]);
+    const env = { CI_JOB_TOKEN: 'dummy', CI_SERVER_URL: 'https://gitlab.example.com', GIT_TERMINAL_PROMPT: '0' };
+    const offered = async (host) =>
+      (
+        await box
+          .folder('home')
+          .run('sh', '-c', `${exports}\ngit credential fill`, { env, input: `url=https://${host}/a\n` })
+      ).stdout;
+    expect(await offered('gitlab.example.com')).toContain('username=gitlab-ci-token\npassword=dummy');
+    expect(await offered('example.com')).toBe('');
+  });
+
+  test("brings the project's other jobs into the pipeline that gates a merge request", () => {
+    expect(workflow.rules[0]).toEqual(job.rules[0]);
+    expect(workflow.rules.at(-1)).toEqual({ when: 'always' });
   });
 
   test('caches only folders that git refuses to check out', async () => {
