@@ -31,6 +31,7 @@ export interface ExplainOptions extends Options {
 }
 
 export interface RunOptions extends Options {
+  publish?: boolean;
   slug?: string;
   issue?: string;
   override?: string;

@@ -11,6 +11,11 @@ export interface Model {
   effort: string;
 }
 
+export interface Refuter extends Model {
+  /** Also of findings that a reviewer traced, as under `confirm: true`. */
+  ofTraced: boolean;
+}
+
 export interface StatedVerdict extends Model {
   id: string;
   /** A hash of what it was told besides the policy, the change and the plan. */
@@ -37,7 +42,7 @@ export interface Terms {
   alsoRead?: string;
   reviewers: StatedVerdict[];
   /** Who gave the second opinions, if the pass may rest on one. */
-  refutedBy?: Model;
+  refutedBy?: Refuter;
   waivers: string[];
   /** How the run fell short of the review that the policy asks for. */
   shortfall?: string;

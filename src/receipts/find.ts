@@ -27,7 +27,7 @@ export async function findVerdicts(
   const [onChange = []] = await claims.on(store.git, [change]);
   if (onChange.length === 0) {
     const near = claims.all.find(({ edits }) => edits === change.edits);
-    const otherCode = 'it is for the same lines in other code';
+    const otherCode = 'it is for the same lines in other code, or on a base that this clone lacks';
     return { miss: near ? (near.receipt.fault ?? otherCode) : 'it is unsigned, damaged or from a later release' };
   }
 

@@ -4,8 +4,12 @@ import { GitError } from '../git/repository.ts';
 
 /** An error as the end of a notice, on one line. Trouble with receipts is reported, and stops no review. */
 export function reasonOf(error: unknown): string {
-  const hints =
-    error instanceof UserError && !(error instanceof GitError) ? error.problems.map(({ hint }) => hint) : [];
-  const words = [messageOf(error), ...hints].join(' ').split(/\s+/);
+  const words = linesOf(error).join(' ').split(/\s+/);
   return words.map(withoutLogin).join(' ').trim().replace(/\.$/, '');
+}
+
+function linesOf(error: unknown): string[] {
+  // Git says the cause first, and then what follows from it.
+  if (error instanceof GitError) return error.message.split('\n').slice(0, 2);
+  return [messageOf(error), ...(error instanceof UserError ? error.problems.map(({ hint }) => hint) : [])];
 }

@@ -1,4 +1,4 @@
-import type { Model, StatedVerdict } from '../core/receipt.ts';
+import type { Model, Refuter, StatedVerdict, Terms } from '../core/receipt.ts';
 import type { CheckedReceipt } from './signers.ts';
 
 // Weakest first. Other names have no known order, so they have to be equal.
@@ -13,7 +13,7 @@ export interface Requirements {
   /** Of every reviewer that is a model, picked or not. */
   models: Map<string, Model>;
   /** Who would give a second opinion, if anyone would. */
-  refuter?: Model;
+  refuter?: Refuter;
   /** The hashes of the waivers that hold. */
   waivers: string[];
   /** `verify: all`. */
@@ -41,14 +41,15 @@ function weakness(who: string, given: Model, wanted: Model | undefined): string 
 
 /** Says so if a run used a weaker model than is wanted, or a second opinion where none is. */
 export function weakerModel(
-  { reviewers, refutedBy }: { reviewers: StatedVerdict[]; refutedBy?: Model },
+  { reviewers, refutedBy }: Pick<Terms, 'reviewers' | 'refutedBy'>,
   { models, refuter }: Pick<Requirements, 'models' | 'refuter'>,
 ): string | undefined {
   const weaker = reviewers.map((given) => weakness(given.id, given, models.get(given.id))).find(Boolean);
   if (weaker || !refutedBy) return weaker;
-  return refuter
+  const isAsked = refuter && (refuter.ofTraced || !refutedBy.ofTraced);
+  return isAsked
     ? weakness('the second opinion', refutedBy, refuter)
-    : 'it rests on a second opinion, and `confirm` is off';
+    : 'it rests on a second opinion that `confirm` does not ask for';
 }
 
 /** Why a receipt for the right change saves nothing, if that is so. */

@@ -4,6 +4,7 @@ import { UserError } from '../core/user-error.ts';
 import { USUAL_DEFAULTS } from '../git/branches.ts';
 import { peelToCommits, readFiles } from '../git/objects.ts';
 import type { Git, Repository } from '../git/repository.ts';
+import { decodeDocument } from '../system/encoding.ts';
 import { inParallel } from './in-parallel.ts';
 import { keyOf, SshKeygen } from './ssh-keygen.ts';
 import type { Receipt } from './statement.ts';
@@ -26,8 +27,10 @@ export async function defaultBranchTip(git: Git, remote: string): Promise<string
   return (await peelToCommits(git, names)).find(Boolean);
 }
 
-export const readSigners = async (git: Git, commit: string): Promise<string | undefined> =>
-  (await readFiles(git, commit, [SIGNERS_FILE])).get(SIGNERS_FILE)?.toString();
+export async function readSigners(git: Git, commit: string): Promise<string | undefined> {
+  const file = (await readFiles(git, commit, [SIGNERS_FILE])).get(SIGNERS_FILE);
+  return file && decodeDocument(file);
+}
 
 /**
  * Finds out who signed each receipt. A signer names its previous receipt by hash, so one signature

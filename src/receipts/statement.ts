@@ -38,7 +38,7 @@ const terms = z.strictObject({
   hadCode: z.boolean(),
   alsoRead: hash.optional(),
   reviewers: listOf(verdict),
-  refutedBy: model.optional(),
+  refutedBy: model.extend({ ofTraced: z.boolean() }).optional(),
   waivers: listOf(shortHash),
   shortfall: text.optional(),
 }) satisfies z.ZodType<Terms>;

@@ -25,7 +25,11 @@ let keys;
 beforeAll(async () => {
   box = new Sandbox();
   keys = { dev: newKey(box, 'dev'), stranger: newKey(box, 'stranger') };
-  const files = { '.reviewrc.signers': keys.dev.line, 'STYLE.md': 'Be plain.\n', 'twins.py': TWINS };
+  const files = {
+    '.reviewrc.signers': `\uFEFF${keys.dev.line.trim()}\r\n`,
+    'STYLE.md': 'Be plain.\n',
+    'twins.py': TWINS,
+  };
   scene = await box.project({ config: CONFIG, files, init: false });
 });
 afterAll(() => box.remove());
@@ -44,9 +48,9 @@ function start(files = {}) {
   scene.repo.commit('feat: app', { 'app.js': 'unchecked(input);\n', ...files });
 }
 
-async function run({ answer = () => ({}), ...options } = {}) {
+async function run({ answer = () => ({}), env, ...options } = {}) {
   const gate = gateOf(scene, answer);
-  const result = await gate.run({ diff: 'main..feature', ...options });
+  const result = await gate.run({ diff: 'main..feature', env: { ...box.env, ...env }, ...options });
   const asked = gate.calls.flatMap(({ input }) => /^Reviewer: (.+)$/m.exec(input)?.[1] ?? []);
   return { ...result, asked: [...new Set(asked)].sort(), said: result.notices.join('\n') };
 }
@@ -101,7 +105,7 @@ const MISSES = {
   'quality ran on haiku at medium effort': () => sign({ model: 'haiku' }),
   'at low effort': () => sign(personal('claude: {effort: low}')),
   'not on opus': () => sign().then(() => ({ flags: { model: 'opus' } })),
-  '`confirm` is off': () => sign({ ...personal('confirm: true'), answer: refutes }),
+  'a second opinion that `confirm` does not ask for': () => sign({ ...personal('confirm: true'), answer: refutes }),
   'security gave no verdict': async () => {
     const lenient = `${CONFIG}gate: [{id: no-verdict, override: true, when: {anyVerdict: [MISSING]}, outcome: warn}]\n`;
     scene.repo.commit('chore: be lenient', { '.reviewrc.yaml': lenient });

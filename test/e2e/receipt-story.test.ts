@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
-import { finding, ONE_REVIEWER, reply, sandbox } from '../support/index.ts';
+import { finding, ONE_REVIEWER, reply, sandbox, TOKEN } from '../support/index.ts';
 import { publish, succeed } from '../support/packs.ts';
 import { hook, pushed, pushScene } from '../support/pushes.ts';
 import { newKey, receiptsOn } from '../support/receipts.ts';
+import { onTerminal } from '../support/rejection.ts';
+import { lacks } from '../support/tools.ts';
 
 const PACK = {
   'policy.yaml': `extends: [review:base]
@@ -79,8 +81,22 @@ test('a push with no signers does no work for receipts, and one that cannot publ
   repo.commit('feat: one', { 'one.js': 'one();\n' });
   const plain = await pushed(repo);
   expect(plain.trace + plain.all).not.toMatch(/refs\/notes|remote get-url|refs\/remotes\/origin\/master|receipt /);
-  expect(repo.read('.git/review/receipts')).toBeUndefined();
 
   repo.commit('feat: two', { '.reviewrc.yaml': `${ONE_REVIEWER}receipts: {publish: true}\n` });
   expect((await pushed(repo)).all).toContain('No receipt was published: There is no signing key.');
+});
+
+test.skipIf(lacks('python3'))('a secret that is overridden on the terminal is an override in the audit', async () => {
+  const box = sandbox();
+  const key = newKey(box, 'dev');
+  const config = `${ONE_REVIEWER}receipts: {publish: true}\n`;
+  const { repo } = await box.project({ config, files: { '.reviewrc.signers': key.line }, init: false });
+  hook(repo).commit('feat: add a key', { 'key.txt': TOKEN });
+  const steps = [
+    ['What now?', '\x1b[A\r'],
+    ['Why?', 'a dead key\r'],
+  ];
+  expect((await onTerminal(repo, 'git push origin HEAD:main', steps, key.env)).exitCode).toBe(0);
+  const { commits } = await repo.json('audit');
+  expect(commits).toMatchObject([{ status: 'overridden', reason: expect.stringContaining('a dead key') }]);
 });

@@ -27,6 +27,7 @@ test.each([
   ['a model of unknown strength', security({ model: 'other' }), 'security ran on other'],
   ['less effort', security({ model: 'opus', effort: 'low' }), 'at low effort'],
   ['a finding refuted by a weaker model', { refutedBy: { ...SONNET, model: 'haiku' } }, 'the second opinion'],
+  ['a traced finding refuted, where only unsure ones are', { refutedBy: { ...SONNET, ofTraced: true } }, '`confirm`'],
   ['another policy', { policy: digest('other') }, 'another policy'],
   ['an override', { override: 'why' }, 'overridden'],
   ['a shortfall', { shortfall: 'it used --only' }, '--only'],

@@ -15,7 +15,9 @@ export function conditionsOf(
   { selected, calls }: Planned,
 ): Pick<Terms, 'policy' | 'plan' | 'alsoRead'> {
   const ignoredBy = ignoreMatcher(policy.ignore, policy.paths);
-  const alsoRead = selected.reviewable.filter(({ path, binary }) => ignoredBy(path, binary)).map(({ path }) => path);
+  const alsoRead = selected.reviewable
+    .filter(({ path, binary, generated }) => ignoredBy(path, binary, generated))
+    .map(({ path }) => path);
   return {
     policy: policyHash(policy),
     plan: calls.planHash || undefined,
@@ -31,7 +33,7 @@ export function modelsOf(policy: Policy, shared?: Policy['shared']): Pick<Requir
   const reviewers = policy.reviewers.filter(({ command }) => !command);
   return {
     models: new Map(reviewers.map((each) => [each.id, { ...usual, model: modelOf(each) }])),
-    refuter: confirm ? usual : undefined,
+    refuter: confirm ? { ...usual, ofTraced: confirm === true } : undefined,
   };
 }
 

@@ -1,11 +1,12 @@
 import { pathsOf } from '../../core/diff/change.ts';
-import { counts, highestSeverity, type Severity } from '../../core/findings/finding.ts';
+import { confidenceOf, counts, highestSeverity, type Severity } from '../../core/findings/finding.ts';
 import { groundsOf, type Reviewed } from '../../core/findings/outcome.ts';
-import { type Entry, isLifted } from '../../core/findings/punch-list.ts';
+import { confidenceIn, type Entry, isLifted } from '../../core/findings/punch-list.ts';
 import { hasExpired } from '../../core/findings/waivers.ts';
-import type { StatedVerdict, Terms } from '../../core/receipt.ts';
+import type { Refuter, StatedVerdict, Terms } from '../../core/receipt.ts';
 import { weakerModel } from '../../receipts/requirements.ts';
 import { cachedReply } from '../../state/answers.ts';
+import { readLedger } from '../../state/findings.ts';
 import type { Context } from '../context.ts';
 import type { Grounded } from '../ground.ts';
 import { type Planned, wholeOf } from '../plan.ts';
@@ -23,10 +24,7 @@ export async function termsOf(
 ): Promise<Terms> {
   const { policy } = context;
   const reviewers = await ownVerdicts(context, planned, grounded);
-  const isRefuted = grounded.entries.some(({ confirmation }) => confirmation?.result === 'refuted');
-  // A step builds on earlier reviews, whose refuted findings are no longer listed.
-  const isFromSteps = reviewers.some(({ readWhole }) => !readWhole);
-  const refutedBy = isRefuted || isFromSteps ? modelsOf(policy).refuter : undefined;
+  const refutedBy = refuterOf(context, planned, grounded, reviewers);
   return {
     ...conditionsOf(policy, planned),
     packs: policy.packs ?? [],
@@ -75,6 +73,26 @@ function standing({ reviewer, review }: Reviewed, entries: readonly Entry[]) {
     lifted: grounds.length > 0 && !left.flat().some((finding) => grounds.includes(finding)),
     counts: { critical: count('CRITICAL'), high: count('HIGH'), medium: count('MEDIUM') },
   };
+}
+
+function refuterOf(
+  { policy: { claude }, repository }: Context,
+  { change }: Planned,
+  { entries }: Grounded,
+  verdicts: readonly StatedVerdict[],
+): Refuter | undefined {
+  const now = entries.filter(({ confirmation }) => confirmation?.result === 'refuted').map(confidenceIn);
+  // A step builds on earlier reviews, whose refuted findings only the ledger still has.
+  const kept = verdicts.every(({ readWhole }) => readWhole) ? [] : readLedger(repository.store).findings;
+  const earlier = kept.flatMap(({ closedBy, finding }) =>
+    closedBy === 'refuted' && finding && change.files.some(({ path }) => path === finding.file)
+      ? [confidenceOf(finding)]
+      : [],
+  );
+  const refuted = [...now, ...earlier];
+  return refuted.length > 0
+    ? { model: claude.model, effort: claude.effort, ofTraced: refuted.includes('traced') }
+    : undefined;
 }
 
 /** Also those that lift nothing in this run: reviewers are shown them, and so may not have raised a finding again. */
