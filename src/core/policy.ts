@@ -124,7 +124,7 @@ export interface Settings {
 
 export interface Policy extends Settings {
   /** What the repository itself sets, before the user's personal settings and flags. */
-  shared?: Pick<Settings, 'claude' | 'confirm' | 'trust'> & { models: [id: string, model: string][] };
+  shared?: Pick<Settings, 'claude' | 'confirm' | 'output' | 'trust'> & { models: [id: string, model: string][] };
   /** Each pinned pack and its pin, for a receipt to name. */
   packs?: string[];
   /** A signers file lies beside the config. Without one, no review looks for receipts. */

@@ -1,11 +1,10 @@
 import { NOBODY_PICKED } from '../core/selection/explanation.ts';
 import { plural } from '../core/text/words.ts';
 import type { ExplainView, Forecast } from '../report/selection-text.ts';
-import { cachedReply } from '../state/answers.ts';
 import type { Context } from './context.ts';
 import { contextFor } from './folder-policies.ts';
 import { measure } from './measure.ts';
-import { type Planned, plan } from './plan.ts';
+import { callsToMake, type Planned, plan } from './plan.ts';
 import { read } from './read.ts';
 import { localRequest, type Request, type RequestOptions } from './request.ts';
 import { research } from './research.ts';
@@ -55,14 +54,10 @@ export async function explain(shared: Context, options: ExplainOptions): Promise
 }
 
 /** What a run would have to ask for now. None for a change over the limit. */
-function forecast({ repository }: Context, { fresh }: Request, { assignments }: Planned): Forecast | undefined {
+function forecast(context: Context, request: Request, { assignments }: Planned): Forecast | undefined {
   if (assignments.some((each) => each.kind === 'withheld' && each.failure.cause === 'over-limit')) return undefined;
   const reviewers = assignments.map((assignment) => {
-    const planned = assignment.kind === 'calls' ? assignment.calls : [];
-    const calls = planned.filter((call) => {
-      const reply = fresh ? undefined : cachedReply(repository.store, call);
-      return !reply || reply.isStep;
-    });
+    const calls = callsToMake(context, request, assignment);
     const bytes = calls.reduce((sum, { system, input }) => sum + system().length + input.length, 0);
     const tokens = calls.length * TOKENS_PER_CALL + bytes / BYTES_PER_TOKEN;
     const cached = assignment.kind === 'settled' && assignment.source !== 'rule';

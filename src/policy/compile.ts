@@ -81,7 +81,7 @@ export async function compilePolicy(options: PolicyOptions): Promise<Compiled> {
   const { file: catFile = '', settings: cat = {} } =
     (options.target ? undefined : catSettings(merged.policy, layers, read, notices)) ?? {};
   const verify = cat.verify ? { '**': cat.verify } : merged.policy.verify;
-  const { claude, confirm, trust } = { ...merged.policy, ...cat };
+  const { claude, confirm, output, trust } = { ...merged.policy, ...cat };
   const policy: Policy = {
     ...merged.policy,
     verify,
@@ -89,6 +89,7 @@ export async function compilePolicy(options: PolicyOptions): Promise<Compiled> {
     shared: {
       claude,
       confirm,
+      output,
       trust,
       models: merged.policy.reviewers.flatMap(({ id, model }) => (model ? [[id, model]] : [])),
     },

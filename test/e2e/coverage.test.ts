@@ -45,7 +45,7 @@ describe('a change in parts', () => {
     box.claude({ '*': [{ ifSees: 'line 399;', ...reject({ file: 'a.js', line: 400 }) }] });
     await repo.push();
     expect(remote.ref('feature')).toBeUndefined();
-    const sent = box.calls().flatMap(({ system }) => system.match(/^\+line \d+;$/gm));
+    const sent = box.calls().flatMap(({ system }) => system.match(/(?<=^ *\d+ )\+line \d+;$/gm));
     expect([box.calls().length, sent.length, new Set(sent).size]).toEqual([3, 400, 400]);
     expect((await repo.json('run')).coverage).toMatchObject({ parts: 3, changed_lines: 400 });
   });

@@ -99,7 +99,8 @@ test('a secret that a reviewer quotes from outside the diff is masked in what is
   const { all } = await repo.push();
   expect(all).toMatch(/\[masked:\w+\] is in the source/);
   expect(all).not.toContain(TOKEN);
-  const stored = await repo.run('grep', '-rl', TOKEN, '.git/review');
+  // A snapshot is a copy of the commit, which has the file.
+  const stored = await repo.run('grep', '-rl', '--exclude-dir=snapshots', TOKEN, '.git/review');
   expect([stored.exitCode, stored.stdout]).toEqual([1, '']);
 });
 

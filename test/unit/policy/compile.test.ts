@@ -8,7 +8,8 @@ const JSON_CONFIG = { rules: [{ id: 'mine', when: { anyFile: ['*.js'] }, include
 /** What the policy in these files decides for each reviewer, when a.js is added. */
 async function selection(files) {
   const { policy } = await compiled(files);
-  return runCase(policy, { given: { commits: ['feat: add'], files: ['a.js'] }, expect: {} }).explanation.reviewers;
+  const { explanation } = await runCase(policy, { given: { commits: ['feat: add'], files: ['a.js'] }, expect: {} });
+  return explanation.reviewers;
 }
 
 test.each([
