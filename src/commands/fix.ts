@@ -77,6 +77,12 @@ function namedWork({ repository: { store } }: Context, names: string[]): { run?:
   const branches = new Set(named.flatMap((each) => (each.run ? [each.run.target.localBranch] : [])));
   if (branches.size > 1)
     throw new UserError({ message: 'These belong to different branches.', hint: 'Fix one branch at a time.' });
+  if (run?.target.isUncommitted) {
+    throw new UserError({
+      message: `${run.slug} is about edits that were not committed, and the fixer works on commits.`,
+      hint: 'Commit them, and run `review fix`.',
+    });
+  }
   if (run?.target.isFix) {
     throw new UserError({
       message: `${run.slug} is the review of a fix.`,
@@ -88,7 +94,7 @@ function namedWork({ repository: { store } }: Context, names: string[]): { run?:
 
 /** The latest run, if it was rejected and its branch has not moved since. */
 async function latestRejection({ repository: { git, store } }: Context, apply: boolean): Promise<Run | undefined> {
-  const latest = listRuns(store).runs.find(({ target }) => !target.isFix);
+  const latest = listRuns(store).runs.find(({ target }) => !target.isFix && !target.isUncommitted);
   if (!latest || !isRejected(latest)) return undefined;
   const { localBranch, tip } = latest.target;
   const here = await currentBranch(git);

@@ -26,6 +26,8 @@ const names = (ids: string, earlier: string[] = []) => [...earlier, ...splitName
 const withInputs = (command: Command) =>
   command
     .option('--diff <range>', 'A..B or A...B: B since its merge base with A. A alone: A..HEAD')
+    .option('--staged', 'the index, against HEAD')
+    .option('--uncommitted', 'all edits and untracked files, against HEAD')
     .option('--with <ids>', 'reviewers to add, separated by commas', names)
     .option('--only <ids>', 'ask just these reviewers; such a run vouches for no push', names)
     .option('--model <name>', "the model for this run, in place of the policy's")
@@ -102,6 +104,7 @@ export function buildProgram(exitWith: (status: number) => void): Command {
         'run',
         'Review what git push would send now, or a range',
         'review run',
+        'review run --staged',
         'review run --diff main..HEAD --with legal',
         'review run --policy-from origin/main --format sarif --output review.sarif',
       ),
@@ -148,6 +151,14 @@ export function buildProgram(exitWith: (status: number) => void): Command {
     .requiredOption('--reason <text>', 'why it should not block')
     .option('--until <date>', 'the last day on which it holds, as YYYY-MM-DD')
     .action(lazily(async () => (await import('./waive.ts')).waive));
+  add(
+    program,
+    'reply <ids-and-text...>',
+    'Argue against a finding; its reviewer upholds or withdraws it',
+    'review reply 1a2b3c4d "the caller has checked this, see router.ts"',
+  )
+    .option('--json', 'print JSON')
+    .action(lazily(async () => (await import('./reply.ts')).reply));
   add(
     program,
     'findings',

@@ -23,6 +23,8 @@ export interface Target {
   explicitRange?: string;
   /** The tip is a fix that the user has not taken. */
   isFix?: boolean;
+  /** The tip is a commit that review made of the user's edits. */
+  isUncommitted?: boolean;
   notices?: string[];
 }
 
@@ -46,6 +48,15 @@ export interface FixResult {
   /** The run of the last round. */
   slug?: string;
   detail: string;
+}
+
+/** What a reviewer made of the author's argument against one of its findings. */
+export interface ReplyResult {
+  id: string;
+  reviewer: string;
+  text: string;
+  result: 'upheld' | 'withdrawn';
+  reason: string;
 }
 
 /** One finished review. Run records store it as it is, so a change of shape needs a new record version. */
@@ -74,6 +85,7 @@ export interface Run {
   /** The reason that the user gave for pushing all the same. */
   override?: string;
   fix?: FixResult;
+  replies?: ReplyResult[];
   /** Set if a receipt is wanted. It is published once the run may go, which may take the user's override. */
   terms?: Terms;
   notices: string[];
@@ -101,8 +113,9 @@ export const isRejected = ({ decision }: Run): boolean => decision.status === 'R
 export const restsOnReceipt = ({ outcomes }: Run): boolean =>
   outcomes.some((outcome) => outcome.kind === 'reviewed' && outcome.source === 'receipt');
 
-export const isFixable = ({ decision, auditFailure }: Run): boolean =>
+export const isFixable = ({ decision, auditFailure, target }: Run): boolean =>
   !auditFailure &&
+  !target.isUncommitted &&
   blockers(decision).every(({ about }) => about === 'findings') &&
   blockers(decision).some(({ entries }) => entries.length > 0);
 

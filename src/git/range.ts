@@ -62,7 +62,7 @@ export async function isPlainNewWork(git: Git, tip: string, old: string): Promis
 }
 
 // A fixed author and date give the same base for the same push, which the cache depends on.
-const FIXED_IDENTITY = Object.fromEntries(
+export const FIXED_IDENTITY = Object.fromEntries(
   ['AUTHOR', 'COMMITTER'].flatMap((role) => [
     [`GIT_${role}_NAME`, 'review'],
     [`GIT_${role}_EMAIL`, 'review@localhost'],

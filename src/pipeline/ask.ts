@@ -10,8 +10,8 @@ import {
   totalUsage,
   type Usage,
 } from '../core/findings/outcome.ts';
-import { type OpenFinding, withOpenFindings } from '../core/ledger/open-findings.ts';
-import type { Run } from '../core/run.ts';
+import { isRaisedAgain, type OpenFinding, withOpenFindings } from '../core/ledger/open-findings.ts';
+import type { ReplyResult, Run } from '../core/run.ts';
 import type { Answer } from '../reviewers/reply.ts';
 import type { Scheduler } from '../reviewers/scheduler.ts';
 import { secretFinding } from '../secrets/mask.ts';
@@ -36,6 +36,7 @@ export interface Answers {
   outcomes: Outcome[];
   /** The open findings that these answers close. */
   resolved: OpenFinding[];
+  replies: ReplyResult[];
   usage: Usage;
   usageByReviewer: Record<string, Usage>;
 }
@@ -43,6 +44,7 @@ export interface Answers {
 interface Result {
   outcome: Outcome;
   resolved: OpenFinding[];
+  replies?: ReplyResult[];
   usage: Usage;
 }
 
@@ -84,6 +86,7 @@ export async function ask(
     return {
       outcomes: [...scanOutcome(secrets), ...results.map(({ outcome }) => outcome)],
       resolved: results.flatMap(({ resolved }) => resolved),
+      replies: results.flatMap(({ replies = [] }) => replies),
       usage,
       usageByReviewer: Object.fromEntries(results.map((result) => [result.outcome.reviewer, result.usage])),
     };
@@ -138,7 +141,11 @@ function reviewed(assignment: Assignment, answer: Review, source: Reviewed['sour
     open.filter((each) => !isClosed(each)),
   );
   const outcome: Reviewed = { kind: 'reviewed', reviewer, review, source };
-  return { outcome, resolved: open.filter(isClosed), usage: NO_USAGE };
+  const replies = shown.flatMap((each): ReplyResult[] => {
+    const result = isClosed(each) && !isRaisedAgain(each, answer) ? 'withdrawn' : 'upheld';
+    return each.reply ? [{ id: each.kept.id, reviewer, text: each.reply, result, reason: answer.summary }] : [];
+  });
+  return { outcome, resolved: open.filter(isClosed), replies, usage: NO_USAGE };
 }
 
 /** The open findings stand, and so do those in the parts that were read. */

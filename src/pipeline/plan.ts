@@ -1,7 +1,7 @@
 import type { ChangedFile } from '../core/diff/change.ts';
 import { excessOf, type Size, sizeOf } from '../core/diff/size.ts';
 import { combineReviews, type Failure, type Review, type Reviewed, skipReview } from '../core/findings/outcome.ts';
-import type { OpenFinding } from '../core/ledger/open-findings.ts';
+import { needsAnswer, type OpenFinding } from '../core/ledger/open-findings.ts';
 import type { Reviewer } from '../core/policy.ts';
 import { chooseRoute } from '../core/reuse.ts';
 import { verifyFor } from '../core/selection/verify.ts';
@@ -57,7 +57,7 @@ export async function plan(context: Context, request: Request, examined: Examine
     : overLimit(context, request, sizeOf(selected.reviewable));
   const assign = assigner(context, request, examined, calls);
   // Under `--only` the other objectors are not asked, and their findings stay open.
-  const objectors = change.ledger.open.flatMap(({ kept }) => (kept.blocks && !request.only ? [kept.reviewer] : []));
+  const objectors = request.only ? [] : change.ledger.open.filter(needsAnswer).map(({ kept }) => kept.reviewer);
   const assignments = [...new Set([...selected.explanation.selected, ...objectors])].map(
     async (id): Promise<Assignment> => {
       const open = change.ledger.open.filter(({ kept }) => kept.reviewer === id);
@@ -117,7 +117,7 @@ function assigner(context: Context, request: Request, examined: Examined, calls:
       source,
     });
     const isInChange = (path: string | undefined) => reviewable.some((file) => file.path === path);
-    const shown = open.filter(({ kept, finding }) => kept.blocks || isInChange(finding?.file));
+    const shown = open.filter((each) => needsAnswer(each) || isInChange(each.finding?.file));
     const faulty = faultyFiles(ledger, open, policy.limits.partBytes);
     // An objector must see the fault, even in a file that is now ignored or that the remote already has.
     const beyond = faulty.filter(({ path }) => !isInChange(path));

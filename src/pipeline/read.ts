@@ -26,7 +26,7 @@ export interface Change extends Plans {
   /** The same without what review itself writes, and without what a model cannot use. */
   files: ChangedFile[];
   bookkeeping: LeftOut[];
-  /** Without those that only record waivers or concerns. */
+  /** Those whose messages count: the user's own, without any that only record waivers or concerns. */
   commits: Commit[];
   patches: CommitPatch[];
   /** Paths that commits touched and that end up as they were. */
@@ -79,14 +79,15 @@ async function editOf({ policy, repository }: Context, files: ChangedFile[]): Pr
   return edit;
 }
 
-async function readCommits(context: Context, { plan }: Request, range: Range, net: ChangedFile[]) {
+async function readCommits(context: Context, { plan, target }: Request, range: Range, net: ChangedFile[]) {
   const commits: Commit[] = [];
   const patches: CommitPatch[] = [];
   const touched: string[][] = [];
   for await (const { commit, diffs } of commitDiffs(context, range.commits, net)) {
     const own = ownFiles(diffs);
     const { files } = await withoutBookkeeping(context, own, plan);
-    if (files.length > 0 || own.length === 0) commits.push(commit);
+    const isBookkeeping = own.length > 0 && files.length === 0;
+    if (!isBookkeeping && !target.isUncommitted) commits.push(commit);
     patches.push(commitPatch(commit, own));
     touched.push(files.flatMap(pathsOf));
   }

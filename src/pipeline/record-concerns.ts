@@ -19,7 +19,8 @@ export async function recordConcerns(
   run: Run,
 ): Promise<string[]> {
   const isComplete = !only && run.outcomes.every(({ kind }) => kind === 'reviewed') && !run.auditFailure;
-  const mayWrite = policy.plans.recordConcerns && !policyFrom && !isUnattended && !target.isFix;
+  const mayWrite =
+    policy.plans.recordConcerns && !policyFrom && !isUnattended && !target.isFix && !target.isUncommitted;
   if (!mayWrite || !isComplete || !task || !repository.root) return [];
   // The file in the working tree belongs to the branch that is checked out.
   if (target.localBranch !== (await currentBranch(repository.git))) return [];

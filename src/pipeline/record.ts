@@ -5,7 +5,7 @@ import { reviewableLines } from '../core/diff/size.ts';
 import { blockers, blockingEntries, type Decision } from '../core/findings/gate.ts';
 import { type Outcome, SECRET_SCAN, verdictOf } from '../core/findings/outcome.ts';
 import { reviewersOf } from '../core/findings/punch-list.ts';
-import { type Coverage, passedBy, type Run, restsOnReceipt } from '../core/run.ts';
+import { type Coverage, isRejected, passedBy, type Run, restsOnReceipt } from '../core/run.ts';
 import { NOBODY_PICKED } from '../core/selection/explanation.ts';
 import { verifyFor } from '../core/selection/verify.ts';
 import type { Range } from '../git/range.ts';
@@ -39,11 +39,15 @@ export async function record(context: Context, request: Request, planned: Planne
   // A waiver may expire or be removed, so what it lifts is kept as if it had blocked.
   const entries = decided.entries.map(({ waiver: _, ...entry }) => entry);
   const unwaived = decide(context, planned, { ...decided, entries });
-  if (!(await updateLedger(context, planned, { ...decided, decision: unwaived })))
+  const { isUncommitted, destination } = request.target;
+  if (!isUncommitted && !(await updateLedger(context, planned, { ...decided, decision: unwaived })))
     run.notices.push(`The findings could not be kept in ${store}.`);
-  const isVerified = verifyFor(context.policy, request.target.destination) !== 'none';
+  const isVerified = verifyFor(context.policy, destination) !== 'none';
+  // The ledger has no findings of uncommitted edits, so a review that built on this one would lose them.
+  const losesFindings = isUncommitted && (run.entries.length > 0 || isRejected(run));
   // A receipt is checked anew each time, as its key may since have been withdrawn.
-  if (isVerified && !request.only && !restsOnReceipt(run)) recordRange(context, request, planned, run, unwaived);
+  if (isVerified && !request.only && !losesFindings && !restsOnReceipt(run))
+    recordRange(context, request, planned, run, unwaived);
   if (isVerified && request.publish && !request.target.isFix) {
     const { termsOf } = await import('./receipts/terms.ts');
     run.terms = await termsOf(context, request, planned, decided);
@@ -70,7 +74,7 @@ async function runOf(context: Context, request: Request, planned: Planned, decid
   const { change, selected, secrets, calls } = planned;
   const { target } = request;
   const override = request.override ?? (isOnlyTooLarge(decided) ? request.sizeOverride : undefined);
-  const { outcomes, entries, decision, auditFailure, usage, started } = decided;
+  const { outcomes, entries, replies, decision, auditFailure, usage, started } = decided;
   const { skipped } = selected;
   const notices = [
     ...(skipped ? [] : [...context.notices, ...change.notices]),
@@ -86,7 +90,10 @@ async function runOf(context: Context, request: Request, planned: Planned, decid
     ...runHeader(context, request, change.range, started),
     skipped,
     selection: skipped ? NOBODY_PICKED : selected.explanation,
-    ...maskAll({ outcomes, entries, coverage: coverageOf(context, planned, outcomes), notices }, secrets.hidden),
+    ...maskAll(
+      { outcomes, entries, replies, coverage: coverageOf(context, planned, outcomes), notices },
+      secrets.hidden,
+    ),
     decision,
     auditFailure,
     usage,

@@ -3,11 +3,14 @@ import type { Target } from '../core/run.ts';
 import { UserError } from '../core/user-error.ts';
 import type { ReceiptRemote } from '../receipts/remote.ts';
 import type { Context } from './context.ts';
+import { editsTarget, passedOverEdits } from './targets/edits-target.ts';
 import { localTarget } from './targets/local-target.ts';
 
 /** What the flags of `run` and `explain` ask for. */
 export interface RequestOptions {
   diff?: string;
+  staged?: boolean;
+  uncommitted?: boolean;
   with?: string[];
   only?: string[];
   plan?: string;
@@ -29,6 +32,8 @@ export interface Request extends Readonly<RequestOptions> {
   readonly remote?: ReceiptRemote;
   /** The user's reason for pushing a change that is over a limit. It excuses nothing else. */
   readonly sizeOverride?: string;
+  /** The author's argument against these open findings. */
+  readonly reply?: { ids: string[]; text: string };
   /** Waivers that hold for this review alone. */
   readonly waivers?: readonly Waiver[];
   /** Nobody is watching, so the concerns are not written to the plan in the working tree. */
@@ -40,6 +45,25 @@ export const fromEnvironment = (env: NodeJS.ProcessEnv): Pick<Request, 'offline'
   offline: !/^(0|false|no|)$/i.test(env.REVIEW_OFFLINE ?? ''),
   override: env.REVIEW_OVERRIDE?.trim() || undefined,
 });
+
+async function targetOf(context: Context, options: RequestOptions): Promise<Target> {
+  const [choice, other] = (['diff', 'staged', 'uncommitted'] as const).filter((name) => options[name]);
+  if (other)
+    throw new UserError({ message: `--${choice} and --${other} each say what to review.`, hint: 'Give one of them.' });
+  if (choice === 'staged' || choice === 'uncommitted') {
+    if (!options.publish) return editsTarget(context, choice);
+    throw new UserError({
+      message: `A receipt is for commits, and --${choice} has none.`,
+      hint: 'Leave out --publish.',
+    });
+  }
+  const isPlain = options.diff === undefined && !context.policyFrom;
+  const [target, notices] = await Promise.all([
+    localTarget(context, options.diff),
+    isPlain ? passedOverEdits(context) : [],
+  ]);
+  return { ...target, notices: [...(target.notices ?? []), ...notices] };
+}
 
 /** The request of `review run` and `review explain`. */
 export async function localRequest(context: Context, options: RequestOptions): Promise<Request> {
@@ -62,6 +86,6 @@ export async function localRequest(context: Context, options: RequestOptions): P
     ...options,
     offline: options.offline || offline,
     override: options.override?.trim() ?? override,
-    target: await localTarget(context, options.diff),
+    target: await targetOf(context, options),
   };
 }

@@ -25,7 +25,8 @@ export async function scan(context: Context, request: Request, change: Change): 
   const inCommits: Secret[][] = [];
   for await (const { commit, diffs } of commitDiffs(context, range.commits, change.allFiles)) {
     context.signal?.throwIfAborted();
-    inCommits.push(await addedBy(commit, diffs));
+    const id = request.target.isUncommitted ? undefined : shortOid(commit.oid);
+    inCommits.push((await addedBy(commit, diffs)).map((secret) => ({ ...secret, commit: id })));
   }
   const inPlan = task ? await findSecrets(linesOf(task.text, task.path)) : [];
   const isPlanNew = range.commits.length > 0 && !change.isPlanCommitted;
@@ -40,8 +41,7 @@ export async function scan(context: Context, request: Request, change: Change): 
 }
 
 /** The lines around a change are read too, as a new key may stand under an old header, or a new value under its name. */
-async function addedBy({ oid, message }: Commit, diffs: ChangedFile[][]): Promise<Secret[]> {
-  const commit = shortOid(oid);
+async function addedBy({ message }: Commit, diffs: ChangedFile[][]): Promise<Secret[]> {
   const files = ownFiles(diffs);
   const keyOf = ({ file, text }: { file: string; text: string }) => `${file}\0${text}`;
   const paths = new Set(files.map(({ path }) => path));
@@ -56,7 +56,7 @@ async function addedBy({ oid, message }: Commit, diffs: ChangedFile[][]): Promis
   const inFiles = await findSecrets(lines);
   const before = inFiles.length > 0 ? await secretsIn(oldSide(files)) : [];
   const inMessage = await findSecrets(linesOf(message, '(commit message)'));
-  return [...without(inFiles, before), ...inMessage].map((secret) => ({ ...secret, commit }));
+  return [...without(inFiles, before), ...inMessage];
 }
 
 /** Later commits may have moved a secret's line. */

@@ -1,4 +1,5 @@
 import { type LeftOut, type Split, splitByIgnore } from '../core/diff/coverage.ts';
+import { needsAnswer } from '../core/ledger/open-findings.ts';
 import { type Explanation, explain } from '../core/selection/explanation.ts';
 import { messageOfCommit, sourcesOfFiles } from '../core/selection/facts.ts';
 import type { Selection } from '../core/selection/selection.ts';
@@ -42,7 +43,7 @@ export function select(context: Context, request: Request, change: Change, secre
     only: request.only,
   };
   const byRules = selectInTime(policy, sources);
-  const objects = (id: string) => change.ledger.open.some(({ kept }) => kept.blocks && kept.reviewer === id);
+  const objects = (id: string) => change.ledger.open.some((each) => needsAnswer(each) && each.kept.reviewer === id);
   const objectors = byRules.choices
     .filter(({ reviewer, selected, skips }) => objects(reviewer) && (skips || !selected))
     .map(({ reviewer }) => reviewer);
@@ -64,7 +65,8 @@ export function select(context: Context, request: Request, change: Change, secre
 }
 
 function whySkipped({ policy }: Context, { target }: Request, change: Change): string | undefined {
-  if (change.ledger.open.some(({ kept }) => kept.blocks)) return undefined;
+  if (change.ledger.open.some(needsAnswer)) return undefined;
+  if (target.isUncommitted && change.allFiles.length === 0) return `No ${target.label}: nothing to review`;
   if (change.range.commits.length === 0) return 'No new commits: nothing to review';
   if (verifyFor(policy, target.destination) === 'none') return 'Review skipped (verify: none)';
   if (change.files.length > 0) return undefined;

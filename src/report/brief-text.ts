@@ -14,6 +14,7 @@ import {
   gateRows,
   markOf,
   noticeRows,
+  replyRows,
   shortRunText,
   statusRow,
   summaryRow,
@@ -120,6 +121,7 @@ export function briefText(run: Run, style: Style, { withNextSteps = true } = {})
     rows(
       [
         ...paragraphs.flatMap((paragraph) => [...paragraph, BLANK]),
+        ...replyRows(run, style),
         statusRow(run, style, facts(run)),
         { ...summaryRow(run), text: summary, paint: dim },
         ...(nobodyRead ? [{ text: nobodyRead, paint: yellow }] : []),

@@ -117,6 +117,7 @@ export function runJson(run: Run) {
     override: run.override ?? null,
     skipped: run.skipped ?? null,
     fix: run.fix ?? null,
+    replies: run.replies ?? [],
     range: {
       base: run.base,
       tip: target.tip,

@@ -10,6 +10,10 @@ export function nextSteps(run: Run, { colors }: Style): Row[] {
   const blocking = blockers(run.decision);
   const entries = blockingEntries(run.decision, run.entries);
   const waivable = blocking.every((trigger) => trigger.waivable);
+  if (run.target.isUncommitted) {
+    const again = `review run --${run.target.label.split(' ')[0]}`;
+    return [BLANK, { text: `Next: deal with the above, then run \`${again}\` again.`, paint: colors.bold }];
+  }
   const unread = blocking.some(({ about }) => about === 'missing');
   // A bare `git push` may send another branch than the one that was blocked.
   const push = ['git push', ...(run.target.pushedAs ?? []).map(shellWord)].join(' ');
@@ -24,8 +28,10 @@ export function nextSteps(run: Run, { colors }: Style): Row[] {
       : entries.length > 0
         ? 'mend the findings and commit'
         : "answer the reviewer's objection and commit";
+  const arguable = entries.find((entry) => !isSecret(entry));
   const choices: (false | undefined | readonly [string, string])[] = [
     isFixable(run) && !run.fix && ['Let claude fix it', 'review fix'],
+    waivable && arguable && ['Argue with the reviewer', `review reply ${arguable.id} "why"`],
     waivable && entries[0] && ['Waive a wrong finding', `review waive ${entries[0].id} --reason "why"`],
     offlineHelps && ['Push with no model', `REVIEW_OFFLINE=1 ${push}`],
     waivable && ['Override this once', `REVIEW_OVERRIDE="why" ${push}`],

@@ -36,6 +36,13 @@ export function statusRow(run: Run, style: Style, facts = ''): Row {
     : { text: status, paint: emphasised };
 }
 
+export const replyRows = ({ replies = [] }: Run, { colors }: Style): Row[] =>
+  replies.map(({ id, reviewer, result, reason }) => ({
+    lead: `${reviewer} ${result === 'upheld' ? 'upheld' : 'withdrew'} ${id}: `,
+    text: reason,
+    paintLead: result === 'upheld' ? colors.red : colors.green,
+  }));
+
 export const summaryRow = (run: Run): Row => ({ text: summaryLine(run), breakAfter: /(?<= \| )/ });
 
 export const noticeRows = ({ notices }: Pick<Run, 'notices'>, { colors: { dim } }: Style): Row[] =>

@@ -23,6 +23,7 @@ type PromptName =
   | 'ground-rules'
   | 're-review'
   | 'open-findings'
+  | 'reply'
   | 'part'
   | 'conventions'
   | 'waivers'
@@ -150,6 +151,14 @@ const describeFinding = ({ severity, confidence, file, line, description, recomm
 const describeOpen = ({ kept, finding }: OpenFinding) =>
   `id ${kept.id}: ${finding ? describeFinding(finding) : `${kept.verdict} with no finding\n${kept.summary}\n`}`;
 
+function replyBlocks(open: readonly OpenFinding[]): string[] {
+  const argued = open.filter(({ reply }) => reply);
+  const ids = argued.map(({ kept }) => kept.id).join(', ');
+  // Indented, so that no line of it can pass for one of the prompt's own.
+  const text = argued[0]?.reply?.replace(/^/gm, '  ');
+  return text ? [promptText('reply'), fence(`the author's reply to ${ids}`, text)] : [];
+}
+
 export function rolePrompt({ reviewer, role, context, relevant, open }: Role): string {
   return joined([
     `${OPENING}\nReviewer: ${reviewer}`,
@@ -158,6 +167,7 @@ export function rolePrompt({ reviewer, role, context, relevant, open }: Role): s
     section('changed files to read first', capped(relevant.map(quotePath))),
     open.length > 0 && promptText('open-findings'),
     section('your open findings', open.map(describeOpen).join('\n')),
+    ...replyBlocks(open),
   ]);
 }
 

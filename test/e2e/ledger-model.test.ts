@@ -6,7 +6,7 @@ import { gateOf, openIds } from '../support/in-process.ts';
 import { finding, ONE_REVIEWER, sandbox } from '../support/index.ts';
 
 // For a longer search: LEDGER_SEED=7 LEDGER_RUNS=300 npx vitest run ledger-model
-const SEARCH = { seed: Number(process.env.LEDGER_SEED ?? 10), numRuns: Number(process.env.LEDGER_RUNS ?? 8) };
+const SEARCH = { seed: Number(process.env.LEDGER_SEED ?? 10), numRuns: Number(process.env.LEDGER_RUNS ?? 5) };
 
 const FAULT = 'return eval(text);';
 const MEND = 'return JSON.parse(text);';

@@ -32,7 +32,7 @@ export interface PunchList {
 }
 
 export const reviewersOf = ({ findings }: Entry): string[] => [...new Set(findings.map(({ reviewer }) => reviewer))];
-export const isSecret = ({ findings }: Entry): boolean => findings[0]?.reviewer === SECRET_SCAN;
+export const isSecret = ({ findings }: Pick<Entry, 'findings'>): boolean => findings[0]?.reviewer === SECRET_SCAN;
 export const isEarlier = ({ findings }: Entry): boolean => findings.every(({ finding }) => finding.earlier);
 export const isLifted = ({ waiver, confirmation }: Entry): boolean =>
   waiver?.state === 'active' || confirmation?.result === 'refuted';

@@ -9,7 +9,12 @@ export interface OpenFinding {
   kept: KeptFinding;
   /** With its id, and with its file and line as they are at this tip. */
   finding?: Finding;
+  /** The author's argument against it. */
+  reply?: string;
 }
+
+/** Its reviewer has to answer for it, whether or not the rules pick that reviewer. */
+export const needsAnswer = ({ kept, reply }: OpenFinding): boolean => kept.blocks || reply !== undefined;
 
 export interface ListedFinding extends OpenFinding {
   state: 'blocks' | 'warns' | 'on-default-branch' | 'elsewhere' | 'resolved' | 'waived' | 'closed';
@@ -20,6 +25,9 @@ const isRepeatOf = (old: Finding, { file, severity, description, quote }: Findin
   // The ledger has the real path, and a reviewer may write `./src/a.js`.
   file.endsWith(old.file) &&
   (description === old.description || (quote !== undefined && quote === old.quote));
+
+export const isRaisedAgain = ({ kept, finding }: OpenFinding, answer: Review): boolean =>
+  finding ? answer.findings.some((each) => isRepeatOf(finding, each)) : answer.verdict === kept.verdict;
 
 /** A review with the open findings added. They stand beside any answer, and so does the verdict that rested on them. */
 export function withOpenFindings(review: Review, open: readonly OpenFinding[]): Review {

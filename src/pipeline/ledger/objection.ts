@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { type ChangedFile, pathsOf } from '../../core/diff/change.ts';
 import { patchBytes } from '../../core/diff/re-review.ts';
 import type { Finding } from '../../core/findings/finding.ts';
-import type { OpenFinding } from '../../core/ledger/open-findings.ts';
+import { needsAnswer, type OpenFinding } from '../../core/ledger/open-findings.ts';
 import { shortHash, workId } from '../../core/ledger/work.ts';
 import type { Known } from '../../core/reuse.ts';
 import type { Briefing } from '../../state/ranges.ts';
@@ -25,9 +25,11 @@ export async function objectionOf(
   open: readonly OpenFinding[],
   briefing: Briefing,
 ): Promise<{ objection: Known['objection']; states: string[] }> {
-  const blocking = open.filter(({ kept }) => kept.blocks);
+  const blocking = open.filter(needsAnswer);
   const states = await Promise.all(blocking.map(({ finding }) => stateOf(ledger, finding, briefing)));
-  const unjudged = blocking.filter(({ kept }, index) => !kept.upheld.some(({ state }) => state === states[index]));
+  const unjudged = blocking.filter(
+    ({ kept, reply }, index) => reply || !kept.upheld.some(({ state }) => state === states[index]),
+  );
   if (unjudged.length === 0) return { objection: blocking.length > 0 ? 'upheld' : 'none', states };
   return { objection: unjudged.every(({ finding }) => finding) ? 'to-recheck' : 'bare', states };
 }
@@ -35,7 +37,7 @@ export async function objectionOf(
 /** The patches of the files that blocking findings are about. One too large for a call is left to the reviewer's tools. */
 export function faultyFiles({ position }: ReviewLedger, open: readonly OpenFinding[], maxBytes: number): ChangedFile[] {
   const paths = open
-    .filter(({ kept }) => kept.blocks)
+    .filter(needsAnswer)
     .flatMap(({ kept, finding }) => (finding ? [finding.file] : kept.fault.files.map(({ path }) => path)));
   const files = position?.work.files.filter((file) => pathsOf(file).some((path) => paths.includes(path))) ?? [];
   return files.filter((file) => patchBytes([file]) <= maxBytes);

@@ -49,7 +49,7 @@ export const damageText = (path: string): string =>
 
 export async function ledgerForReview(
   context: Context,
-  { target, fresh, override }: Request,
+  { target, fresh, override, reply }: Request,
   pushed: { range: Range; files: ChangedFile[] },
   waivers: Waivers,
 ): Promise<ReviewLedger> {
@@ -72,8 +72,12 @@ export async function ledgerForReview(
 
   // Warnings pile up, and those about other files can be passed over without asking git.
   const paths = new Set((await work()).files.flatMap(pathsOf));
-  const candidates = findings.filter(({ blocks, fault }) => blocks || fault.files.some(({ path }) => paths.has(path)));
-  return { ...(await bearingOn(context, await work(), target.trunk, candidates, waivers)), ...common };
+  const replyTo = ({ id }: KeptFinding) => (reply?.ids.includes(id) ? reply.text : undefined);
+  const candidates = findings.filter(
+    (kept) => kept.blocks || replyTo(kept) || kept.fault.files.some(({ path }) => paths.has(path)),
+  );
+  const bearing = await bearingOn(context, await work(), target.trunk, candidates, waivers);
+  return { ...bearing, ...common, open: bearing.open.map((each) => ({ ...each, reply: replyTo(each.kept) })) };
 }
 
 export async function bearingOn(

@@ -38,8 +38,12 @@ export async function updateLedger(context: Context, planned: Planned, decided: 
       const resolutions = kept.resolutions.map((each) => (each === held ? carriedTo(each, position) : each));
       if (held) changed.push({ ...kept, resolutions });
     }
-    for (const { kept } of decided.resolved)
-      changed.push({ ...kept, resolutions: [...kept.resolutions, resolutionAt(kept, position)] });
+    for (const { kept, reply } of decided.resolved) {
+      // If the code has changed as well, it may be a mend that convinced the reviewer, and that holds only where it is.
+      const wasWrong = reply && kept.upheld.some((each) => each.workId === workId(position.work));
+      const resolutions = [...kept.resolutions, resolutionAt(kept, position)];
+      changed.push({ ...kept, resolutions, closedBy: wasWrong ? 'withdrawn' : undefined });
+    }
   }
 
   const stillOpen = ledger.open.filter((each) => !decided.resolved.includes(each)).map(({ kept }) => kept);
