@@ -133,6 +133,19 @@ export function buildProgram(exitWith: (status: number) => void): Command {
     .action(lazily(async () => (await import('./explain.ts')).explainCommand));
   add(
     program,
+    'advise',
+    "Get the stakeholders' concerns about a plan, before any code exists",
+    'review advise --plan PLAN.md',
+    'review advise --task "add a public billing API" --with legal',
+  )
+    .option('--plan <file>', 'the task plan')
+    .option('--task <text>', 'the work in words')
+    .option('--with <ids>', 'reviewers to add, separated by commas', names)
+    .option('--fresh', 'ignore cached answers')
+    .option('--json', 'print JSON')
+    .action(lazily(async () => (await import('./advise.ts')).adviseCommand));
+  add(
+    program,
     'fix [runs-or-ids...]',
     'Have claude mend the blocking findings in a scratch copy',
     'review fix',
