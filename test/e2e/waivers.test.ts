@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { covers, waiverSubject } from '../../src/core/findings/waivers.ts';
 import { finding, reject, reply, showInFull, TOKEN } from '../support/index.ts';
 import { app, BAD, entriesOf, REJECTS, rejected } from '../support/rejection.ts';
 
@@ -10,28 +9,6 @@ async function waive(repo, ...flags) {
   const { id } = entriesOf(await repo.json('run')).find(({ blocking }) => blocking);
   return { id, ...(await repo.review('waive', id, '--reason', 'it is ours', ...flags)) };
 }
-
-describe('a waiver of one line', () => {
-  const placed = (code, more = {}) => ({
-    reviewer: 'quality',
-    finding: finding('HIGH', more),
-    place: { file: more.file ?? 'src/app.js', line: 1, code },
-  });
-  test.each([
-    ['other words and indentation', BAD, placed(`    ${BAD}`, { description: 'Reworded.' }), true],
-    ['a line more of the quote', BAD, placed(`if (a)\n  ${BAD}`), true],
-    ['a lesser finding', BAD, placed(BAD, { severity: 'MEDIUM' }), true],
-    ['a graver finding', BAD, placed(BAD, { severity: 'CRITICAL' }), false],
-    ['another file', BAD, placed(BAD, { file: 'b.js' }), false],
-    ['edited code', BAD, placed('eval(request.query);'), false],
-    ['a whole function around it', BAD, placed(`${'step();\n'.repeat(8)}${BAD}`), false],
-    ['a longer line around a short one', 'run();', placed('rerun();'), false],
-    ['another finding at a closing brace', '}', placed('}', { description: 'Another.' }), false],
-    ['the same words where there is no code', undefined, placed(undefined), true],
-  ])('against %s', (_, code, other, expected) => {
-    expect(covers(waiverSubject(placed(code)), other)).toBe(expected);
-  });
-});
 
 test('the commands that waive prints let the push go with no call, and commit nothing else', async () => {
   const { box, repo, remote } = await rejected({ config: 'extends: [review:default]', script: { quality: REJECTS } });

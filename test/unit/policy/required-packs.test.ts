@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { compiled } from '../support/policy.ts';
+import { compiled } from '../../support/policy.ts';
 
 const PACK = `extends: [review:base]
 trust: low

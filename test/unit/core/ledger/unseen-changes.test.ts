@@ -1,9 +1,9 @@
 import { structuredPatch } from 'diff';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { lineAfter, unseenChanges } from '../../src/core/diff/re-review.ts';
-import { withOpenFindings } from '../../src/core/ledger/open-findings.ts';
-import { finding } from '../support/index.ts';
+import { lineAfter, unseenChanges } from '../../../../src/core/diff/re-review.ts';
+import { withOpenFindings } from '../../../../src/core/ledger/open-findings.ts';
+import { finding } from '../../../support/index.ts';
 
 const PATHS = ['a', 'b', 'c'];
 const SEEDED = { seed: 6, numRuns: 2000 };

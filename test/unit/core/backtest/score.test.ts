@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { isBugFix, namedCommits, quotesSubject } from '../../src/core/backtest/messages.ts';
-import { score, share, summarize } from '../../src/core/backtest/score.ts';
+import { isBugFix, namedCommits, quotesSubject } from '../../../../src/core/backtest/messages.ts';
+import { score, share, summarize } from '../../../../src/core/backtest/score.ts';
 
 test.for([
   ['fix: count the last page', true],

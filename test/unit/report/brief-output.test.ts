@@ -1,8 +1,8 @@
 import picocolors from 'picocolors';
 import { describe, expect, it } from 'vitest';
-import { briefText, reminderText } from '../../src/report/brief-text.ts';
-import { briefJsonText, runJson } from '../../src/report/json.ts';
-import { widthOf } from '../../src/report/layout.ts';
+import { briefText, reminderText } from '../../../src/report/brief-text.ts';
+import { briefJsonText, runJson } from '../../../src/report/json.ts';
+import { widthOf } from '../../../src/report/layout.ts';
 
 const STYLE = { colors: picocolors.createColors(false), columns: 80 };
 const PANEL = ['requirements', 'architect', 'security', 'quality', 'tester', 'performance', 'ux', 'legal'];

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { deriveFacts } from '../../src/core/selection/facts.ts';
-import { branchMatcher, literalGlob, pathMatcher } from '../../src/core/selection/globs.ts';
-import { select } from '../../src/core/selection/selection.ts';
-import { phraseFinder } from '../../src/core/text/words.ts';
+import { deriveFacts } from '../../../../src/core/selection/facts.ts';
+import { branchMatcher, literalGlob, pathMatcher } from '../../../../src/core/selection/globs.ts';
+import { select } from '../../../../src/core/selection/selection.ts';
+import { phraseFinder } from '../../../../src/core/text/words.ts';
 
 const NO_CHANGE = { messages: [], paths: [], fileCount: 0, lines: [], requested: [] };
 

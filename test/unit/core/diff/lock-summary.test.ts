@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { summarizeLockFile } from '../../src/core/diff/lock-summary.ts';
-import { diffTexts } from '../../src/git/diff.ts';
+import { summarizeLockFile } from '../../../../src/core/diff/lock-summary.ts';
+import { diffTexts } from '../../../../src/git/diff.ts';
 
 const summary = async (before, after) =>
   summarizeLockFile({ path: 'lock', status: 'modified', hunks: await diffTexts(before, after) }).split(/\n */);

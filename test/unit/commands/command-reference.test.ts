@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { buildProgram } from '../../src/commands/program.ts';
+import { buildProgram } from '../../../src/commands/program.ts';
 
 const INTRODUCTION = `# Commands
 
-This page is generated from the CLI by \`npx vitest run test/unit/command-reference.test.ts --update\`.
+This page is generated from the CLI by \`npx vitest run test/unit/commands/command-reference.test.ts --update\`.
 
 | Exit status | Meaning |
 | --- | --- |
@@ -42,5 +42,5 @@ test.each(commands.map((command) => [fullName(command), command]))('%s --help ha
 
 test('docs/commands.md is what the CLI says', async () => {
   const sections = commands.map((command) => `## ${fullName(command)}\n\n\`\`\`text\n${helpOf(command)}\`\`\`\n`);
-  await expect([INTRODUCTION, ...sections].join('\n')).toMatchFileSnapshot('../../docs/commands.md');
+  await expect([INTRODUCTION, ...sections].join('\n')).toMatchFileSnapshot('../../../docs/commands.md');
 });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { findLine } from '../../src/core/selection/lines.ts';
+import { findLine } from '../../../../src/core/selection/lines.ts';
 
 /** The text of the line that matches, among rows written as in a diff. */
 function found(condition, ...rows) {

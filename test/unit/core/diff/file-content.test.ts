@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { changedLines } from '../../src/core/diff/change.ts';
-import { changedCode } from '../../src/core/diff/notebook.ts';
-import { renderPatch } from '../../src/core/diff/patch.ts';
-import { withoutPayloads } from '../../src/core/diff/payloads.ts';
-import { diffTexts } from '../../src/git/diff.ts';
-import { withoutEndingChanges } from '../../src/git/line-endings.ts';
+import { changedLines } from '../../../../src/core/diff/change.ts';
+import { changedCode } from '../../../../src/core/diff/notebook.ts';
+import { renderPatch } from '../../../../src/core/diff/patch.ts';
+import { withoutPayloads } from '../../../../src/core/diff/payloads.ts';
+import { diffTexts } from '../../../../src/git/diff.ts';
+import { withoutEndingChanges } from '../../../../src/git/line-endings.ts';
 
 const edit = async (path, before, after) => ({
   path,

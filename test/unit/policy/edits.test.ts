@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { findEdits } from '../../src/policy/edits.ts';
-import { filesOf, textsOf } from '../../src/policy/tools/case-files.ts';
+import { findEdits } from '../../../src/policy/edits.ts';
+import { filesOf, textsOf } from '../../../src/policy/tools/case-files.ts';
 
 const SETS = { 'doc-files': ['*.md'], lockfiles: ['*.lock'] };
 

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { callsReview, withGate } from '../../src/hooks/command.ts';
-import { parseConfig, withEntry, withoutEntry } from '../../src/hooks/managers/lefthook-config.ts';
-import { findSimpleGitHooks } from '../../src/hooks/managers/simple-git-hooks.ts';
-import { withJsonValue } from '../../src/system/json-file.ts';
+import { callsReview, withGate } from '../../../src/hooks/command.ts';
+import { parseConfig, withEntry, withoutEntry } from '../../../src/hooks/managers/lefthook-config.ts';
+import { findSimpleGitHooks } from '../../../src/hooks/managers/simple-git-hooks.ts';
+import { withJsonValue } from '../../../src/system/json-file.ts';
 
 describe('editing JSON', () => {
   test.each([

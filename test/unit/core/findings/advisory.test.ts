@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { markAdvisory } from '../../src/core/findings/advisory.ts';
-import { decide } from '../../src/core/findings/gate.ts';
-import { buildPunchList } from '../../src/core/findings/punch-list.ts';
-import { runCase } from '../../src/policy/tools/run-case.ts';
-import { finding } from '../support/index.ts';
-import { compiled, errorsIn } from '../support/policy.ts';
+import { markAdvisory } from '../../../../src/core/findings/advisory.ts';
+import { decide } from '../../../../src/core/findings/gate.ts';
+import { buildPunchList } from '../../../../src/core/findings/punch-list.ts';
+import { runCase } from '../../../../src/policy/tools/run-case.ts';
+import { finding } from '../../../support/index.ts';
+import { compiled, errorsIn } from '../../../support/policy.ts';
 
 const TRIAL = 'reviewers: {trial: {focus: New., advisory: true}}\n';
 const CONFIG = `extends: [review:base]\n${TRIAL}rules: [{id: all, include: [quality, trial]}]\n`;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { DEFAULT_PLANS, plansNamedLike, sortPlans, versionPlanFor } from '../../src/core/plan-names.ts';
-import { planMatcher } from '../../src/pipeline/change/plans.ts';
+import { DEFAULT_PLANS, plansNamedLike, sortPlans, versionPlanFor } from '../../../src/core/plan-names.ts';
+import { planMatcher } from '../../../src/pipeline/change/plans.ts';
 
 const plan = (folder) => folder && `.cat/issues/${folder}/plan.md`;
 const TASKS = ['v2/v2.0/login', 'v2/v2.3/login', 'v2/v2.1/v2.1.1/logout', 'v3/export', 'v2/v2.10/search'].map(plan);

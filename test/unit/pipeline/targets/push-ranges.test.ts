@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { withoutTopic } from '../../src/core/proposals.ts';
-import { inRounds } from '../../src/core/rounds.ts';
-import { branchMatcher } from '../../src/core/selection/globs.ts';
-import { upstreamTips } from '../../src/git/upstream.ts';
-import { knownCommits } from '../../src/pipeline/targets/known-commits.ts';
+import { withoutTopic } from '../../../../src/core/proposals.ts';
+import { inRounds } from '../../../../src/core/rounds.ts';
+import { branchMatcher } from '../../../../src/core/selection/globs.ts';
+import { upstreamTips } from '../../../../src/git/upstream.ts';
+import { knownCommits } from '../../../../src/pipeline/targets/known-commits.ts';
 
 /** Each branch stands on a commit that is named like it. */
 const stateWith = (branches, prefix = '') => ({

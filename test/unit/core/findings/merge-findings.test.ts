@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { mergeFindings } from '../../src/core/findings/merge-findings.ts';
+import { mergeFindings } from '../../../../src/core/findings/merge-findings.ts';
 
 const placed = (reviewer, description, line = 10, file = 'src/users.ts', severity = 'HIGH') => ({
   reviewer,

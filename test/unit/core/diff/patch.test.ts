@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { patchId, renderNumberedPatch, renderPatch, splitIntoParts } from '../../src/core/diff/patch.ts';
-import { parseHunks } from '../../src/git/diff-output.ts';
+import { patchId, renderNumberedPatch, renderPatch, splitIntoParts } from '../../../../src/core/diff/patch.ts';
+import { parseHunks } from '../../../../src/git/diff-output.ts';
 
 const file = (...hunks) => ({
   path: 'a.py',

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { startOfPeriod, totalsOf } from '../../src/core/run-totals.ts';
+import { startOfPeriod, totalsOf } from '../../../src/core/run-totals.ts';
 
 const NOW = Date.parse('2030-03-15T12:00:00Z');
 

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { evaluator } from '../../src/core/selection/conditions.ts';
-import { explain } from '../../src/core/selection/explanation.ts';
-import { deriveFacts, sourcesOfFiles } from '../../src/core/selection/facts.ts';
-import { select } from '../../src/core/selection/selection.ts';
-import { checkReferences } from '../../src/policy/references.ts';
-import { filesOf } from '../../src/policy/tools/case-files.ts';
+import { evaluator } from '../../../../src/core/selection/conditions.ts';
+import { explain } from '../../../../src/core/selection/explanation.ts';
+import { deriveFacts, sourcesOfFiles } from '../../../../src/core/selection/facts.ts';
+import { select } from '../../../../src/core/selection/selection.ts';
+import { checkReferences } from '../../../../src/policy/references.ts';
+import { filesOf } from '../../../../src/policy/tools/case-files.ts';
 
 const TYPES = { docs: 'documentation', fix: 'bugfix', refactor: 'refactor' };
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { isSamePack, parseGitSpec } from '../../src/policy/packs/git-spec.ts';
-import { newerTags } from '../../src/policy/packs/versions.ts';
+import { isSamePack, parseGitSpec } from '../../../../src/policy/packs/git-spec.ts';
+import { newerTags } from '../../../../src/policy/packs/versions.ts';
 
 const TAGS = new Map(
   Object.entries({

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parsePlan } from '../../src/policy/plan-text.ts';
+import { parsePlan } from '../../../src/policy/plan-text.ts';
 
 test.each([
   ['Refactoring', 'refactor'],
