@@ -67,7 +67,7 @@ export const CAUSE_TEXTS: Record<Cause, { what: string; remedy: string }> = {
   'over-limit': {
     what: 'The change is too large to review',
     remedy:
-      'Push it in smaller steps (git push <remote> <commit>:refs/heads/<branch>), add generated files to `ignore`, or raise `limits.maxLines`.',
+      'Push it in smaller steps (git push <remote> <commit>:refs/heads/<branch>), add generated files to `ignore`, or raise the limit.',
   },
 };
 

@@ -34,7 +34,7 @@ it('plots, embedded images and line endings are told of and not sent, and a code
   expect((await repo.review('show')).stdout).toContain('elided in: logo.svg, plots.ipynb');
 });
 
-it("what the base marks as generated is left out, and the change's own marks hide nothing", async () => {
+it("what the base marks as generated is left out, though not from a lock, and the change's own marks hide nothing", async () => {
   const files = {
     '.gitattributes': 'client/** linguist-generated\n*.snap linguist-generated=true\n',
     'client/.gitattributes': 'own.js -linguist-generated\n',
@@ -57,6 +57,10 @@ it("what the base marks as generated is left out, and the change's own marks hid
   expect(leftOut).toEqual(
     ['client/api.js', 'client/old.js', 'src/a b.snap'].map((file) => `linguist-generated ${file}`),
   );
+
+  const locked = 'extends: [review:base]\nrules: [{id: firm, require: [security], locked: true}]\n';
+  repo.write({ 'org/policy.yaml': locked, '.reviewrc.yaml': 'extends: [./org]\n' });
+  expect((await repo.json('run', '--diff', 'main')).coverage.left_out).toEqual([]);
 });
 
 it('each limit refuses with no call and names itself, and none counts a file that only moves or is binary', async () => {

@@ -179,12 +179,21 @@ describe.skipIf(lacks('python3'))('on a terminal', () => {
       expect((await repo.json('log')).runs[0]).toMatchObject({ passed_by: 'override', override: 'an import' });
     });
 
+    test('still stops at an open finding', async () => {
+      const { repo, remote } = await rejected({ settings: 'limits: {maxLines: 5}\n' });
+      await repo.push();
+      repo.commit('feat: import', { 'data.csv': 'row\n'.repeat(100) });
+      const { screen } = await onTerminal(repo, PUSH, [...OVERRIDE, [QUESTION, CTRL_C]]);
+      expect(screen).toMatch(/too large[\s\S]*an import[\s\S]*src\/app\.js:2/);
+      expect(remote.ref('feature')).toBeUndefined();
+    });
+
     test('still stops at a secret that a long history adds and removes', async () => {
       const { repo, remote } = await rejected({ settings, change: { 'key.txt': TOKEN } });
       repo.commit('chore: drop the key', { 'key.txt': null });
       await repo.run('sh', '-c', 'for i in $(seq 51); do git commit -q --allow-empty -m step; done');
       const { screen } = await onTerminal(repo, PUSH, [...OVERRIDE, [QUESTION, CTRL_C]]);
-      expect(screen).toMatch(/key\.txt:1[\s\S]*an import[\s\S]*too large/);
+      expect(screen).toMatch(/too large[\s\S]*an import[\s\S]*key\.txt:1/);
       expect(screen).not.toContain(TOKEN);
       expect(remote.ref('feature')).toBeUndefined();
     });
