@@ -15,12 +15,17 @@ export interface Options {
   /** Ends the reviewers, and rejects the promise with the signal's reason. */
   signal?: AbortSignal;
   diff?: string;
+  staged?: boolean;
+  uncommitted?: boolean;
   with?: string[];
+  only?: string[];
+  model?: string;
   plan?: string;
   offline?: boolean;
   fresh?: boolean;
   policyFrom?: string;
   requirePack?: string[];
+  allowCommand?: string[];
   acceptWaivers?: boolean;
 }
 
@@ -32,6 +37,8 @@ export interface ExplainOptions extends Options {
 export interface RunOptions extends Options {
   slug?: string;
   issue?: string;
+  override?: string;
+  publish?: boolean;
 }
 
 export interface Selection {
@@ -50,6 +57,7 @@ export interface Selection {
 export interface ReviewerChoice {
   selected: boolean;
   skips: boolean;
+  advisory?: true;
   decided_by: string | null;
   reason: string;
   steps: {
@@ -70,10 +78,13 @@ export interface ExplainResult extends Selection {
     reviewers: Record<string, { cached: boolean; calls: number; estimated_tokens: number }>;
     estimated_tokens: number;
   } | null;
+  conventions: { path: string; sent: 'whole' | 'cut' | 'none' }[];
   notices: string[];
 }
 
 export type Severity = 'CRITICAL' | 'HIGH' | 'MEDIUM';
+
+export type Confidence = 'traced' | 'likely' | 'possible';
 
 /** As one reviewer gave it. */
 export interface Finding {
@@ -84,6 +95,7 @@ export interface Finding {
   recommendation: string;
   rule?: string;
   quote?: string;
+  confidence?: Confidence;
 }
 
 /** The findings that name one defect. */
@@ -99,7 +111,9 @@ export interface Entry {
   code: string | null;
   /** Why the commit does not bear its place out. */
   doubt: string | null;
+  confidence: Confidence;
   blocking: boolean;
+  advisory: boolean;
   /** It only warned, in an earlier push. */
   earlier: boolean;
   waiver: { state: 'active' | 'expired' | 'proposed'; reason: string; until?: string; by?: string } | null;
@@ -112,6 +126,7 @@ export interface ReviewerResult {
   skip_reason: string | null;
   /** Where the verdict came from, such as `call` or `cache`. */
   source: string | null;
+  advisory: boolean;
   concerns: Finding[];
 }
 
@@ -129,6 +144,8 @@ export interface RunResult {
     reviewed: string[];
     unreviewed: string[];
     left_out: { file: string; rule: string; origin: string | null }[];
+    /** Files in which a note took the place of long base64. */
+    elided: string[];
     changed_lines: number;
     parts: number;
   };
@@ -156,6 +173,7 @@ export interface RunResult {
   override: string | null;
   skipped: string | null;
   fix: { result: string; rounds: number; detail: string; ref?: string; commit?: string; slug?: string } | null;
+  replies: { id: string; reviewer: string; text: string; result: 'upheld' | 'withdrawn'; reason: string }[];
   range: { base: string; tip: string; commits: number; label: string; destination: string | null };
   started_at: string;
   notices: string[];

@@ -1,3 +1,4 @@
+import type * as api from '../api.d.ts';
 import type { Severity } from '../core/findings/finding.ts';
 import { blockingEntries } from '../core/findings/gate.ts';
 import { findingsOf, type Outcome, reviewOf, verdictOf } from '../core/findings/outcome.ts';
@@ -23,7 +24,7 @@ export const toJson = (value: unknown, indent = 2): string =>
     (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 
-const resultJson = (outcome: Outcome) => ({
+const resultJson = (outcome: Outcome): api.ReviewerResult => ({
   status: STATUSES[verdictOf(outcome)],
   summary: reviewOf(outcome)?.summary ?? null,
   skip_reason: reviewOf(outcome)?.skipReason ?? null,
@@ -46,7 +47,7 @@ export const usageJson = ({ outcomes, usage, durationMs }: Spending) => ({
   duration_ms: durationMs,
 });
 
-const entryJson = (entry: Entry, blocking: boolean) => ({
+const entryJson = (entry: Entry, blocking: boolean): api.Entry => ({
   id: entry.id,
   severity: entry.severity,
   confidence: confidenceIn(entry),
@@ -65,14 +66,14 @@ const entryJson = (entry: Entry, blocking: boolean) => ({
   confirmation: entry.confirmation ?? null,
 });
 
-export const explainJson = ({ explanation, forecast, conventions = [], notes }: ExplainView) => ({
+export const explainJson = ({ explanation, forecast, conventions = [], notes }: ExplainView): api.ExplainResult => ({
   ...explanation,
   forecast: forecast ?? null,
   conventions: conventions.map(({ path, sent }) => ({ path, sent })),
   notices: notes,
 });
 
-export function runJson(run: Run) {
+export function runJson(run: Run): api.RunResult {
   const { target, coverage, decision } = run;
   const blocking = new Set(blockingEntries(decision, run.entries));
   const concerns = (severity: Severity) =>
