@@ -24,7 +24,7 @@ export function minedLine({ commits, cases }: Mined): string {
 export function estimateLine({ calls, costUsd }: Estimate, budgetUsd: number | undefined): string {
   if (calls === 0) return 'Estimated cost: nothing, as no answer is left to ask for.';
   const budget = budgetUsd ? `No call starts once ${dollars(budgetUsd)} is spent.` : '--budget sets a limit.';
-  return `Estimated cost: ${plural(calls, 'model call')}, very roughly ${dollars(costUsd)}. ${budget}`;
+  return `Estimated cost: ${plural(calls, 'model call')}, roughly ${dollars(costUsd)}. ${budget}`;
 }
 
 /** The label is the case's kind or its result. */

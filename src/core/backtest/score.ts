@@ -26,7 +26,7 @@ export interface Reviewed {
   incomplete?: string;
 }
 
-export type Result = 'caught' | 'warned' | 'missed' | 'blocked' | 'passed' | 'unscored';
+type Result = 'caught' | 'warned' | 'missed' | 'blocked' | 'passed' | 'unscored';
 
 export interface Scored {
   case: Case;
