@@ -7,7 +7,7 @@ export interface AuditedReceipt {
   tool: string;
   policy: string;
   packs: string[];
-  reviewers: { id: string; model: string; verdict: string }[];
+  reviewers: { id: string; model: string; verdict: string; advisory?: boolean }[];
   waivers: number;
   override?: string;
 }

@@ -105,7 +105,7 @@ function readersOf(receipts: readonly CheckedReceipt[]): string[] | undefined {
 
 function describeReceipt({ id, signer = '', statement }: CheckedReceipt): AuditedReceipt {
   const { time, tool, policy, packs, override } = statement;
-  const reviewers = statement.reviewers.map(({ id, model, verdict }) => ({ id, model, verdict }));
+  const reviewers = statement.reviewers.map(({ id, model, verdict, advisory }) => ({ id, model, verdict, advisory }));
   return { id, signer, time, tool, policy, packs, reviewers, waivers: statement.waivers.length, override };
 }
 

@@ -8,15 +8,16 @@ const MARKS = { reviewed: '✓', overridden: '⚠', unreviewed: '✗' };
 
 const signersOf = ({ receipts }: AuditedCommit) => [...new Set(receipts.map(({ signer }) => signer))];
 
-/** Those who read some pushes of a branch, and not all. */
-const partReadersOf = ({ receipts, reviewers }: AuditedCommit) => [
-  ...new Set(receipts.flatMap((each) => each.reviewers.map(({ id }) => id)).filter((id) => !reviewers.includes(id))),
-];
+/** Those who only advised, or who read some pushes of a branch and not all. */
+function otherReadersOf({ receipts, reviewers }: AuditedCommit): string[] {
+  const others = receipts.flatMap((each) => each.reviewers).filter(({ id }) => !reviewers.includes(id));
+  return [...new Set(others.map(({ id, advisory }) => `${id} (${advisory ? 'advisory' : 'in part'})`))];
+}
 
 function details(commit: AuditedCommit): string {
   const { status, reason, reviewers, receipts, author, date } = commit;
   if (status === 'unreviewed') return `${author} · ${date?.slice(0, 10)} · ${reason}`;
-  const readers = [...reviewers, ...partReadersOf(commit).map((id) => `${id} (in part)`)];
+  const readers = [...reviewers, ...otherReadersOf(commit)];
   const waivers = receipts.reduce((sum, receipt) => sum + receipt.waivers, 0);
   return [
     signersOf(commit).join(', '),

@@ -34,7 +34,9 @@ test('follows a change through each kind of merge, and adds up what it cost', as
   }
   branch('pieces');
   work('piece 1');
-  await vouch(repo, dev, 'main', { reviewers: [statedVerdict('quality')] });
+  await vouch(repo, dev, 'main', {
+    reviewers: [statedVerdict('quality'), statedVerdict('security', { advisory: true })],
+  });
   work('piece 2');
   await vouch(repo, dev, 'HEAD~', { reviewers: [statedVerdict('quality'), statedVerdict('security')] });
   branch('gap');
@@ -80,6 +82,7 @@ test('follows a change through each kind of merge, and adds up what it cost', as
 
   const { stdout } = await repo.review('audit', '--reviewer', 'secuirty');
   expect(stdout).toMatch(/⚠ \w{7} overridden {2}hotfix\n +dev · [\d-]+ · security · reason: production is down/);
+  expect(await repo.review('audit')).toMatchObject({ stdout: expect.stringContaining('security (advisory)') });
   expect(stdout).toContain('Did you mean "security"?');
 });
 
