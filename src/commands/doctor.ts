@@ -1,5 +1,5 @@
 import type { Failure } from '../core/findings/outcome.ts';
-import type { Policy } from '../core/policy.ts';
+import type { GateRule, Policy } from '../core/policy.ts';
 import { verifyFor } from '../core/selection/verify.ts';
 import { plural } from '../core/text/words.ts';
 import { type Problem, UserError } from '../core/user-error.ts';
@@ -26,6 +26,11 @@ const NEVER_REVIEWED = {
   hint: 'Set `verify: changed` in the config.',
 };
 
+const NEVER_BLOCKS = {
+  message: 'No gate rule blocks on what a reviewer finds, so a rejected push goes through.',
+  hint: 'Keep the gate rule `rejected` of review:base, or add one with `outcome: block`.',
+};
+
 const ONLY_REPORTS = {
   message: '`trust` is high, so findings are reported and do not stop a push.',
   hint: 'Set `trust: low` in the config to have them block.',
@@ -33,6 +38,9 @@ const ONLY_REPORTS = {
 
 const isNeverReviewed = (policy: Policy) =>
   [verifyFor(policy, undefined), ...Object.values(policy.verify)].every((level) => level === 'none');
+
+const blocksOnFindings = ({ outcome, when }: GateRule) =>
+  outcome === 'block' && !when.cause && (when.anyVerdict?.some((verdict) => verdict !== 'MISSING') ?? true);
 
 /** These are meant for one push. Exported, they hold for all of them. */
 function switchesLeftOn(): Problem[] {
@@ -63,6 +71,7 @@ const CHECKS: Record<string, (repository: Repository, warnings: Problem[]) => Pr
   async policy(repository, warnings) {
     const { policy } = await loadPolicy({ root: workingTree(repository), store: repository.store });
     if (isNeverReviewed(policy)) throw new UserError(NEVER_REVIEWED);
+    if (!policy.gate.some(blocksOnFindings)) throw new UserError(NEVER_BLOCKS);
     if (policy.trust === 'high') warnings.push(ONLY_REPORTS);
     return `valid, with ${plural(policy.rules.length, 'rule')} and ${plural(policy.reviewers.length, 'reviewer')}`;
   },

@@ -97,6 +97,12 @@ test.each([
     claude: [({ box }) => box.claude({ version: '2.0.1' }), 'it is 2.0.1'],
   },
   {
+    policy: [
+      ({ repo }) => repo.write({ '.reviewrc.yaml': `${ONE_REVIEWER}disable: [rejected, critical]\n` }),
+      'a rejected push goes',
+    ],
+  },
+  {
     policy: [({ repo }) => repo.write({ '.reviewrc.yaml': 'trsut: low\n' }), '.reviewrc.yaml:1:1'],
     claude: [({ box }) => box.claude({ loggedIn: false }), 'claude auth status'],
   },
@@ -106,7 +112,7 @@ test.each([
   const { exitCode, all } = await scene.repo.review('doctor');
   expect([exitCode, all.match(/(?<=^✗ )\w+/gm)], all).toEqual([1, Object.keys(faults)]);
   for (const [, text] of Object.values(faults)) expect(all).toContain(text);
-  expect(all.match(/hint: /g)).toHaveLength(2);
+  expect(all.match(/hint: /g)).toHaveLength(Object.keys(faults).length);
 });
 
 test.each(['init', 'uninstall', 'doctor'])('%s outside a repository says so', async (command) => {
