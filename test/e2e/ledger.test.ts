@@ -147,6 +147,16 @@ describe('a rejection does not stand in the way', () => {
     expect((await gate.push(FEATURE, FEATURE, { offline: true })).landed).toBe(true);
   });
 
+  test('of another branch whose file has the same lines, but for the faulty one', async () => {
+    const { repo, gate, isRejected } = await scene();
+    await isRejected({ 'src/app.js': source(20, { 2: BAD }) });
+    repo.git('checkout', '-b', 'other', 'main');
+    repo.write({ 'src/other.js': source(20) });
+    repo.git('add', '--all');
+    repo.git('commit', '--date', '2020-01-01', '--message', 'feat: other');
+    expect((await gate.push('refs/heads/other')).landed).toBe(true);
+  });
+
   test('once the default branch has the fault, where it stays listed', async () => {
     const { repo, gate, isRejected } = await scene();
     await isRejected({ 'src/app.js': app(BAD) });

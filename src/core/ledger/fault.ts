@@ -147,7 +147,9 @@ const filesAt = ({ files }: Work, paths: readonly string[]) =>
 export function isRewriteOf(fault: Fault, work: Work): boolean {
   const sameFiles = filesAt(work, pathsToRead(fault));
   if (repeats(fault, sameFiles) || repeats(fault, sameFiles, fault.lines)) return true;
-  if (fault.lines.length >= TELLING_LINES && repeats(fault, work.files, fault.lines)) return true;
+  // Files made from one pattern share most of their lines, so another file must have the quoted ones too.
+  const isCopied = fault.lines.length >= TELLING_LINES && repeats(fault, work.files, fault.lines);
+  if (isCopied && repeats(fault, work.files)) return true;
 
   // A script can make two commits in one second, so the author and time alone prove nothing.
   const twins = work.commits
@@ -158,7 +160,7 @@ export function isRewriteOf(fault: Fault, work: Work): boolean {
   if (keepsSubject && filesAt(work, allPaths).length > 0) return true;
 
   const mayBeRelated = twins.length > 0 || (work.branch !== undefined && work.branch === fault.branch);
-  return mayBeRelated && (resembles(fault, sameFiles) || repeats(fault, work.files));
+  return mayBeRelated && (isCopied || resembles(fault, sameFiles) || repeats(fault, work.files));
 }
 
 /** Whether nothing is left of the faulty commits: each of their files is as it was, and the code has not moved. */
