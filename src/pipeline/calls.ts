@@ -62,6 +62,7 @@ export async function callsFor(context: Context, { change, secrets, selected }: 
     selected.skipped ? [] : readConventions(context, range.base, paths, secrets.hidden),
     maskSecrets(settled, secrets.hidden),
   ]);
+  // They stay out of the calls' keys: see `AnswerKey`.
   const waivers = settled.map(({ file, quote, description, reason }) => digest([file, quote, description, reason]));
 
   const modelOf = (reviewer: Reviewer) => reviewer.model ?? policy.claude.model;

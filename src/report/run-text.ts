@@ -69,8 +69,6 @@ export function runText(run: Run, style: Style, { withNextSteps = true } = {}): 
   const unshown = new Set(surplusSecrets(run.entries));
   const asserted = run.entries.filter((entry) => !questions.includes(entry) && !unshown.has(entry));
   const medium = asserted.filter(({ severity }) => severity === 'MEDIUM');
-  const list = (title: string, items: Row[]) =>
-    items.length > 0 ? [BLANK, { text: title, paint: bold }, ...items] : [];
   const nobodyRead = nobodyReadNote(run);
   const gate = gateRows(run, style);
   return [
@@ -78,14 +76,9 @@ export function runText(run: Run, style: Style, { withNextSteps = true } = {}): 
     ...rows(
       [
         ...surplusRows([...unshown]),
-        ...list(
-          'MEDIUM',
-          medium.flatMap((entry) => briefRows(entry, style)),
-        ),
-        ...list(
-          'Questions',
-          questions.flatMap((entry) => entryRows(entry, style)),
-        ),
+        ...(medium.length > 0 ? [BLANK, { text: 'MEDIUM', paint: bold }] : []),
+        ...medium.flatMap((entry) => briefRows(entry, style)),
+        ...questions.flatMap((entry) => [BLANK, ...entryRows(entry, style)]),
         BLANK,
         ...[...coverageLines(run, MAX_NAMES), usageLine(run)].map((text) => ({ text, paint: dim })),
         ...noticeRows(run, style),

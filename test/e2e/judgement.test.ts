@@ -8,9 +8,7 @@ test('a question is shown everywhere, is cached, and never blocks', async () => 
   const question = finding('CRITICAL', { confidence: 'possible', line: 2, quote: BAD });
   const { box, repo } = await rejected({ script: { quality: reply('APPROVE', question) } });
   const text = await repo.review('run');
-  expect(text.stdout).toMatch(
-    /Questions\n\? Question, CRITICAL if true src\/app\.js:2.*Quality: APPROVE \(1 question\)/s,
-  );
+  expect(text.stdout).toMatch(/\n\? Question, CRITICAL if true src\/app\.js:2.*Quality: APPROVE \(1 question\)/s);
   const json = await repo.json('run');
   expect(json).toMatchObject({ exitCode: 0, review_status: 'APPROVED' });
   expect(entriesOf(json)).toMatchObject([{ severity: 'CRITICAL', confidence: 'possible', blocking: false }]);
