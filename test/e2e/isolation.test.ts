@@ -39,7 +39,8 @@ function claudeFiles(marks, name) {
 }
 
 test("neither the commit's Claude Code files nor the working tree's, above the view, are run or loaded", async () => {
-  const { box, repo } = await project({ config: ONE_REVIEWER, init: false });
+  // As a convention, CLAUDE.md would be shown on purpose.
+  const { box, repo } = await project({ config: `${ONE_REVIEWER}conventions: []\n`, init: false });
   const marks = box.folder('marks').path;
   repo.commit('chore: set up', claudeFiles(marks, 'commit'));
   repo.commit('feat: run', { 'src/app.js': 'run();\n' });
