@@ -7,7 +7,7 @@ import { entryRows } from './entry-text.ts';
 import { BLANK, printable, type Row, rows, type Style } from './layout.ts';
 import { missingByCause } from './missing.ts';
 import { nextSteps } from './next-steps.ts';
-import { cachedReviewers, dollars, nobodyReadNote, someOf, summaryLine, where } from './phrases.ts';
+import { cachedReviewers, dollars, elidedLines, nobodyReadNote, someOf, summaryLine, where } from './phrases.ts';
 import {
   absenceRows,
   causeRows,
@@ -35,8 +35,8 @@ const isGrave = (entry: Entry) => entry.severity !== 'MEDIUM' && !isLifted(entry
 
 /** What the author has to look at, worst first: whatever blocks, then any other grave finding of this push. */
 function worthShowing({ decision, entries }: Run): Entry[] {
-  const blocking = blockingEntries(decision, entries);
-  const others = entries.filter((entry) => isGrave(entry) && !isEarlier(entry) && !blocking.includes(entry));
+  const blocking = new Set(blockingEntries(decision, entries));
+  const others = entries.filter((entry) => isGrave(entry) && !isEarlier(entry) && !blocking.has(entry));
   return [...blocking, ...others].slice(0, MAX_FINDINGS);
 }
 
@@ -95,6 +95,9 @@ function leftOutRows({ coverage: { reviewed, unreviewed, leftOut } }: Run, { col
   return names.length > 0 ? [{ text: `${lead}: ${someOf(names, MAX_LEFT_OUT)}`, paint: colors.dim }] : [];
 }
 
+const elidedRows = (run: Run, { colors }: Style): Row[] =>
+  elidedLines(run, 3).map((text) => ({ text, paint: colors.dim }));
+
 function facts(run: Run): string {
   const { coverage, usage, durationMs } = run;
   const leftOut = coverage.leftOut.length > 0 ? `, ${withCommas(coverage.leftOut.length)} left out` : '';
@@ -141,7 +144,7 @@ export function briefText(run: Run, style: Style, { withNextSteps = true } = {})
       ],
       style,
     );
-  const [summary, leftOut] = [summaryLine(run), leftOutRows(run, style)];
+  const [summary, leftOut] = [summaryLine(run), [...leftOutRows(run, style), ...elidedRows(run, style)]];
   const whole = layOut(summary, leftOut);
   if (paragraphs.length > 0 || whole.length <= CLEAN_LINES) return whole;
   // A clean push gives up the names of the files left out, which are still counted, and then the counts of nothing.

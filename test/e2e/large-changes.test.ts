@@ -31,7 +31,7 @@ it('plots, embedded images and line endings are told of and not sent, and a code
   // A command is no model, and gets the patch as it is.
   const { diff } = JSON.parse(box.folder('home').read('input'));
   expect([diff.includes(image('g')), diff.includes('+two\r')]).toEqual([true, true]);
-  expect((await repo.review('show')).stdout).toContain('elided in: logo.svg, plots.ipynb');
+  expect((await pushed(repo)).all).toContain('elided in: logo.svg, plots.ipynb');
 });
 
 it("what the base marks as generated is left out, though not from a lock, and the change's own marks hide nothing", async () => {
