@@ -7,12 +7,13 @@ const lines = (count) => Array.from({ length: count }, (_, index) => `line ${ind
 const image = (seed) => createHash('shake256', { outputLength: 30_000 }).update(seed).digest('base64');
 
 it('plots, embedded images and line endings are told of and not sent, and a code cell picks reviewers', async () => {
-  const check = 'reviewers: {check: {command: [sh, -c, \'cat >$HOME/input; echo {\\"verdict\\":\\"APPROVE\\"}\']}}';
+  const check = 'reviewers: {check: {command: [check]}}';
   const config = `limits: {maxLines: 200, maxBytes: 100000}\n${check}\nrules: [{id: own, include: [check]}]\n`;
   const { box, repo } = await pushScene({
     config: `extends: [review:default]\n${config}`,
     files: { 'run.sh': 'one\ntwo\n', 'data.txt': lines(3000).replaceAll('\n', '\r\n') },
   });
+  box.program('check', `cat >"$HOME/input"; echo '{"verdict": "APPROVE", "summary": "Fine.", "findings": []}'`);
   const cell = (seed) => ({ cell_type: 'code', outputs: [{ data: { 'image/png': image(seed) } }], source: ['plot()'] });
   const cells = [...[...'abcdef'].map(cell), { cell_type: 'code', source: ['os.system("ls " + folder)'] }];
   repo.commit('refactor: tidy', {
