@@ -138,7 +138,7 @@ export function briefText(run: Run, style: Style, { withNextSteps = true } = {})
         ...noticeRows(run, style),
         ...briefGateRows(run, style),
         ...(!passedBy(run) && withNextSteps ? nextSteps(run, style) : []),
-        ...(passedBy(run) === 'gate' && !worthShowing(run).every(isOnlyQuestion)
+        ...(passedBy(run) === 'gate' && !run.target.isUncommitted && !worthShowing(run).every(isOnlyQuestion)
           ? [{ text: AFTER_CONCERNS, paint: dim }]
           : []),
       ],

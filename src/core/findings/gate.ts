@@ -114,9 +114,16 @@ const reaches = ({ findings }: Entry, severity: Severity): boolean =>
 const unlistedAtOrAbove = (outcome: Outcome, severity: Severity): number =>
   SEVERITIES.slice(0, severityRank(severity) + 1).reduce((sum, each) => sum + unlistedOf(outcome, each), 0);
 
+/** A rule that names the broader cause covers the narrower one too. */
+const BROADER: Partial<Record<Missing['cause'], Missing['cause']>> = {
+  'usage-limit': 'rate-limit',
+  disabled: 'api-error',
+};
+
 function matchesCause({ cause }: Missing, causes: string[] | undefined): boolean {
   if (!causes) return true;
-  return !causes.includes(`!${cause}`) && (causes.includes(cause) || causes.every((each) => each.startsWith('!')));
+  const name = [cause, BROADER[cause]].find((each) => causes.includes(`${each}`) || causes.includes(`!${each}`));
+  return name ? !causes.includes(`!${name}`) : causes.every((each) => each.startsWith('!'));
 }
 
 const NO_REVIEWER = 'Add a rule that picks a reviewer for it, or one with `only: []` to say that none is needed';
