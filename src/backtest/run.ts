@@ -1,6 +1,6 @@
 import { type Estimate, type Results, type Reviewed, type Scored, score } from '../core/backtest/score.ts';
 import { type Cause, NO_USAGE, totalUsage } from '../core/findings/outcome.ts';
-import { callsToMake } from '../pipeline/plan.ts';
+import { callsToMake } from '../pipeline/stages/plan.ts';
 import { assumedCost } from '../reviewers/scheduler.ts';
 import { runTrial, type Trial } from './trial.ts';
 

@@ -8,7 +8,7 @@ import { workingTree } from '../git/repository.ts';
 import { type Context, openContext } from '../pipeline/context.ts';
 import { applyFix, hasFix } from '../pipeline/fix/apply-fix.ts';
 import { type Fixing, fixLoop, fixRef, waitingFix } from '../pipeline/fix/fix-loop.ts';
-import { findRunOrFinding } from '../pipeline/named-findings.ts';
+import { findRunOrFinding } from '../pipeline/records/named-findings.ts';
 import { fromEnvironment, type Request } from '../pipeline/request.ts';
 import { review } from '../pipeline/review.ts';
 import { pendingPush } from '../pipeline/targets/local-target.ts';

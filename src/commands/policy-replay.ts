@@ -5,7 +5,7 @@ import { UserError } from '../core/user-error.ts';
 import { readRecentCommits } from '../git/range.ts';
 import { currentBranch } from '../git/remote.ts';
 import { type Context, openContext } from '../pipeline/context.ts';
-import { checkOutCommit } from '../pipeline/trusted-policy.ts';
+import { checkOutCommit } from '../pipeline/policy/trusted-policy.ts';
 import { withAllFolders } from '../policy/folders/all.ts';
 import { loadPolicy } from '../policy/load.ts';
 import { PACK_FILE } from '../policy/sources.ts';

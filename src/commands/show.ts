@@ -1,6 +1,6 @@
 import { UserError } from '../core/user-error.ts';
 import { openRepository } from '../git/repository.ts';
-import { findRunOrFinding } from '../pipeline/named-findings.ts';
+import { findRunOrFinding } from '../pipeline/records/named-findings.ts';
 import { entryBox } from '../report/entry-text.ts';
 import { findRun, listRuns, unreadableText } from '../state/runs.ts';
 import { outputTo } from '../terminal/output.ts';

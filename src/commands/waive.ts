@@ -2,7 +2,7 @@ import { isCoveredBy } from '../core/findings/punch-list.ts';
 import { covers, today, WAIVER_FILE, type Waiver, waiverSubject } from '../core/findings/waivers.ts';
 import { UserError } from '../core/user-error.ts';
 import { openRepository, type Repository, workingTree } from '../git/repository.ts';
-import { findFinding, type NamedFinding } from '../pipeline/named-findings.ts';
+import { findFinding, type NamedFinding } from '../pipeline/records/named-findings.ts';
 import { isoDate, readWaivers, writeWaiver } from '../policy/waiver-file.ts';
 import { where } from '../report/phrases.ts';
 import { secretsIn } from '../secrets/find.ts';

@@ -5,14 +5,14 @@ import { digest } from '../core/text/digest.ts';
 import { advicePrompt, rolePrompt } from '../reviewers/prompts.ts';
 import { secretsIn } from '../secrets/find.ts';
 import { maskAll, secretPieces, textLines } from '../secrets/mask.ts';
-import { ask, type Watcher } from './ask.ts';
-import { readContextFiles } from './background/context-files.ts';
-import { readConventions } from './background/conventions.ts';
+import { readContextFiles } from './calls/context-files.ts';
+import { readConventions } from './calls/conventions.ts';
 import type { Context } from './context.ts';
-import type { Assignment } from './plan.ts';
+import type { Assignment } from './planned.ts';
 import type { RequestOptions } from './request.ts';
 import { research } from './research.ts';
 import { newScheduler } from './review.ts';
+import { ask, type Watcher } from './stages/ask.ts';
 
 export type AdviseOptions = Pick<RequestOptions, 'task' | 'plan' | 'with' | 'fresh'>;
 

@@ -5,7 +5,7 @@ import { allowCommands } from '../policy/allow-commands.ts';
 import { isPackPath, loadPolicy } from '../policy/load.ts';
 import { withModel } from '../policy/model-flag.ts';
 import type { Backend } from '../reviewers/backends/backend.ts';
-import type { PolicyInUse, PolicySource } from './trusted-policy.ts';
+import type { PolicyInUse, PolicySource } from './policy/trusted-policy.ts';
 
 export interface ContextOptions extends PolicySource {
   cwd?: string;
@@ -34,7 +34,7 @@ export async function openContext(options: ContextOptions = {}): Promise<Context
   const loaded =
     root && policyFrom === undefined
       ? await loadPolicy({ root, store, env, requiredPacks })
-      : await (await import('./trusted-policy.ts')).trustedPolicy(repository, policyFrom ?? 'HEAD', options);
+      : await (await import('./policy/trusted-policy.ts')).trustedPolicy(repository, policyFrom ?? 'HEAD', options);
   const { policy: allowed, notices } = allowCommands(loaded, options.allowCommand ?? []);
   const policy = options.model === undefined ? allowed : withModel(allowed, options.model);
 

@@ -2,14 +2,15 @@ import { NOBODY_PICKED } from '../core/selection/explanation.ts';
 import { plural } from '../core/text/words.ts';
 import type { ExplainView, Forecast } from '../report/selection-text.ts';
 import type { Context } from './context.ts';
-import { contextFor } from './folder-policies.ts';
-import { measure } from './measure.ts';
-import { callsToMake, type Planned, plan } from './plan.ts';
-import { read } from './read.ts';
+import type { Planned } from './planned.ts';
+import { contextFor } from './policy/folder-policies.ts';
 import { localRequest, type Request, type RequestOptions } from './request.ts';
 import { research } from './research.ts';
-import { scan } from './scan.ts';
-import { select } from './select.ts';
+import { measure } from './stages/measure.ts';
+import { callsToMake, plan } from './stages/plan.ts';
+import { read } from './stages/read.ts';
+import { scan } from './stages/scan.ts';
+import { select } from './stages/select.ts';
 
 const BYTES_PER_TOKEN = 4;
 /** The tool definitions and the reply's schema, which the CLI adds to each call. */

@@ -7,7 +7,7 @@ import { maskSecrets } from '../secrets/find.ts';
 import { listRuns } from '../state/runs.ts';
 import type { Context } from './context.ts';
 import { listFindings } from './ledger/list.ts';
-import { findFinding } from './named-findings.ts';
+import { findFinding } from './records/named-findings.ts';
 import { fromEnvironment, type Request } from './request.ts';
 import { pendingPush } from './targets/local-target.ts';
 

@@ -1,19 +1,19 @@
 import type { Run } from '../core/run.ts';
 import { Scheduler } from '../reviewers/scheduler.ts';
-import { ask, type Watcher } from './ask.ts';
-import { confirm } from './confirm.ts';
 import type { Context } from './context.ts';
-import { decide } from './decide.ts';
-import { contextFor } from './folder-policies.ts';
-import { ground } from './ground.ts';
-import { measure } from './measure.ts';
-import { plan } from './plan.ts';
-import { read } from './read.ts';
-import { record } from './record.ts';
-import { refuseIfTooLarge } from './refuse.ts';
+import { contextFor } from './policy/folder-policies.ts';
 import type { Request } from './request.ts';
-import { scan } from './scan.ts';
-import { select } from './select.ts';
+import { ask, type Watcher } from './stages/ask.ts';
+import { confirm } from './stages/confirm.ts';
+import { decide } from './stages/decide.ts';
+import { ground } from './stages/ground.ts';
+import { measure } from './stages/measure.ts';
+import { plan } from './stages/plan.ts';
+import { read } from './stages/read.ts';
+import { record } from './stages/record.ts';
+import { refuseIfTooLarge } from './stages/refuse.ts';
+import { scan } from './stages/scan.ts';
+import { select } from './stages/select.ts';
 
 export interface Surroundings {
   watcher?: Watcher;

@@ -8,7 +8,7 @@ import { type Problem, UserError, unlessUserError } from '../core/user-error.ts'
 import { withoutLogin } from '../git/remote.ts';
 import { CAT_CONFIGS, catSettings } from './cat-config.ts';
 import { findConfig } from './find-config.ts';
-import type { FolderScope } from './folders/load.ts';
+import type { FolderScope } from './folders/scope.ts';
 import { Inputs } from './inputs.ts';
 import { type Layer, loadStack, type Stack, type StackContext } from './layers.ts';
 import { mergeLayers } from './merge.ts';

@@ -1,6 +1,6 @@
 import type { OutputLevel } from '../core/policy.ts';
 import type { Run } from '../core/run.ts';
-import type { Watcher } from '../pipeline/ask.ts';
+import type { Watcher } from '../pipeline/stages/ask.ts';
 import { briefText } from '../report/brief-text.ts';
 import { runText } from '../report/run-text.ts';
 import type { Output } from './output.ts';

@@ -1,6 +1,6 @@
 import type { Cause, Failure, Outcome } from '../core/findings/outcome.ts';
 import { withCommas } from '../core/text/words.ts';
-import type { Watcher } from '../pipeline/ask.ts';
+import type { Watcher } from '../pipeline/stages/ask.ts';
 import { pad, rows, type Style } from '../report/layout.ts';
 import { verdictToken } from '../report/phrases.ts';
 import { markOf } from '../report/run-parts.ts';

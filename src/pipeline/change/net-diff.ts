@@ -4,7 +4,7 @@ import type { Policy } from '../../core/policy.ts';
 import { readDiff } from '../../git/diff.ts';
 import { readable } from '../../git/readable.ts';
 import type { Context } from '../context.ts';
-import type { Measured } from '../measure.ts';
+import type { Measured } from '../stages/measure.ts';
 import { withoutBookkeeping } from './bookkeeping.ts';
 
 export function showsBinary({ ignore, paths }: Policy): (file: ChangedFile) => boolean {

@@ -6,7 +6,7 @@ import { digest } from '../../core/text/digest.ts';
 import { policyHash } from '../../receipts/policy-hash.ts';
 import type { Requirements } from '../../receipts/requirements.ts';
 import { shortDigest } from '../../receipts/statement.ts';
-import type { Planned } from '../plan.ts';
+import type { Planned } from '../planned.ts';
 
 // The signer and the reader of a receipt both go by this file, so that they hash the same things.
 

@@ -10,7 +10,7 @@ import { isVouched, type Requirements, type Unvouched, type Vouched } from '../.
 import { defaultBranchTip, readSigners } from '../../receipts/signers.ts';
 import { ReceiptStore } from '../../receipts/store.ts';
 import type { Context } from '../context.ts';
-import type { Assignment, Planned } from '../plan.ts';
+import type { Assignment, Planned } from '../planned.ts';
 import type { Request } from '../request.ts';
 import { mustReadEveryPiece } from '../reuse/pieces.ts';
 import { conditionsOf, modelsOf, waiverHash } from './conditions.ts';

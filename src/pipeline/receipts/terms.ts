@@ -8,9 +8,10 @@ import { weakerModel } from '../../receipts/requirements.ts';
 import { cachedReply } from '../../state/answers.ts';
 import { readLedger } from '../../state/findings.ts';
 import type { Context } from '../context.ts';
-import type { Grounded } from '../ground.ts';
-import { type Planned, wholeOf } from '../plan.ts';
+import type { Planned } from '../planned.ts';
 import type { Request } from '../request.ts';
+import type { Grounded } from '../stages/ground.ts';
+import { wholeOf } from '../stages/plan.ts';
 import { conditionsOf, modelsOf, waiverHash } from './conditions.ts';
 
 const COMMAND = { model: 'command', effort: 'none' };

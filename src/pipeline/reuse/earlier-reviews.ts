@@ -7,10 +7,10 @@ import type { Reviewer } from '../../core/policy.ts';
 import type { Known } from '../../core/reuse.ts';
 import { isAncestor, peelToCommits } from '../../git/objects.ts';
 import { findRanges, type ReviewedRange } from '../../state/ranges.ts';
-import type { Calls } from '../calls.ts';
+import type { Calls } from '../calls/calls.ts';
 import { changesBetween } from '../change/net-diff.ts';
 import type { Context } from '../context.ts';
-import type { Examined } from '../plan.ts';
+import type { Examined } from '../examined.ts';
 import type { Request } from '../request.ts';
 import { branchOf, coveringPieces, reviewFromPieces } from './pieces.ts';
 

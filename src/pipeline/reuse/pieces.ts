@@ -10,7 +10,7 @@ import { readRange } from '../../git/range.ts';
 import type { Briefing, ReviewedRange } from '../../state/ranges.ts';
 import { changesBetween } from '../change/net-diff.ts';
 import type { Context } from '../context.ts';
-import type { Examined } from '../plan.ts';
+import type { Examined } from '../examined.ts';
 
 /** The name under which a range is kept. A fix that the user has not taken is no part of their branch. */
 export function branchOf({ localBranch, destination, isFix }: Target): string | undefined {

@@ -1,6 +1,6 @@
 import { needsAnswer } from '../../core/ledger/open-findings.ts';
 import type { Context } from '../context.ts';
-import type { Assignment, Planned } from '../plan.ts';
+import type { Assignment, Planned } from '../planned.ts';
 import type { Request } from '../request.ts';
 
 /** Another's pass never answers this clone's own objection. */

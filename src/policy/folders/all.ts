@@ -4,7 +4,8 @@ import type { Policy } from '../../core/policy.ts';
 import { unlessUserError } from '../../core/user-error.ts';
 import { type Git, openRepository } from '../../git/repository.ts';
 import { type Compiled, compilePolicy, type LoadedPolicy, type PolicyOptions } from '../compile.ts';
-import { compileFolders, FOLDER_CONFIGS, type LoadedFolder, loadFolders } from './load.ts';
+import { compileFolders, FOLDER_CONFIGS, loadFolders } from './load.ts';
+import type { LoadedFolder } from './scope.ts';
 
 export interface PolicyLocation extends PolicyOptions {
   /** The config of one folder, from the root, when the others are not wanted. */

@@ -10,7 +10,7 @@ import { mergeReviewers } from '../merge-reviewers.ts';
 import { mergeRules } from '../merge-rules.ts';
 import { checkReferences, type Known } from '../references.ts';
 import { settleConflicts } from '../required-packs.ts';
-import type { FolderScope, LoadedFolder } from './load.ts';
+import type { FolderScope, LoadedFolder } from './scope.ts';
 
 const FILE_KEYS = ['$schema', 'version', 'reviewers', 'conventions', 'rules', 'tests'];
 const RULE_KEYS = ['id', 'because', 'when', 'include', 'require', 'flag'];

@@ -3,27 +3,10 @@ import { type FolderPolicy, foldersAbove } from '../../core/folders.ts';
 import { type Problem, UserError } from '../../core/user-error.ts';
 import type { LoadedPolicy } from '../compile.ts';
 import { CONFIG_PLACES, Inputs } from '../inputs.ts';
-import type { Layer } from '../layers.ts';
-import type { Known } from '../references.ts';
 import { remembered } from '../remembered.ts';
+import type { FolderScope, LoadedFolder } from './scope.ts';
 
 export const FOLDER_CONFIGS = CONFIG_PLACES.filter((name) => name.startsWith('.reviewrc'));
-
-/** What the root policy hands to those of its folders. */
-export interface FolderScope {
-  /** Where the root policy was read: the working tree, or a copy of a commit. */
-  root: string;
-  globs: string[];
-  names: Known;
-  /** Set if what is loaded may be remembered there. */
-  store?: string;
-  /** Set when packs are required: the names that there are without them. */
-  namesAlone?: () => Promise<Known | undefined>;
-}
-
-export interface LoadedFolder extends FolderPolicy {
-  layer: Layer;
-}
 
 type Scoped = Pick<LoadedPolicy, 'folders'>;
 

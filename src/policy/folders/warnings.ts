@@ -2,7 +2,7 @@ import { withFolders } from '../../core/folders.ts';
 import { policyWarnings } from '../../core/selection/dead-rules.ts';
 import type { Problem } from '../../core/user-error.ts';
 import type { Compiled } from '../compile.ts';
-import type { LoadedFolder } from './load.ts';
+import type { LoadedFolder } from './scope.ts';
 
 /** Rules of folders that can decide nothing, and a `folders` key that finds no policy. */
 export function folderWarnings({ policy, layers, folders }: Compiled, loaded: LoadedFolder[]): Problem[] {

@@ -2,7 +2,7 @@ import { stringify } from 'yaml';
 import { describeOrigin, type GateRule, type Origin, type Rule } from '../../core/policy.ts';
 import type { Compiled } from '../compile.ts';
 import { listDefinitions } from '../definitions.ts';
-import type { LoadedFolder } from '../folders/load.ts';
+import type { LoadedFolder } from '../folders/scope.ts';
 import { mergeSets } from '../merge.ts';
 
 const ROLE_KEYS = ['prompt', 'focus', 'command'];

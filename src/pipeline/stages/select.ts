@@ -1,16 +1,16 @@
-import { type LeftOut, type Split, splitByIgnore } from '../core/diff/coverage.ts';
-import { needsAnswer } from '../core/ledger/open-findings.ts';
-import { type Explanation, explain } from '../core/selection/explanation.ts';
-import { messageOfCommit, sourcesOfFiles } from '../core/selection/facts.ts';
-import type { Selection } from '../core/selection/selection.ts';
-import { verifyFor } from '../core/selection/verify.ts';
-import { UserError } from '../core/user-error.ts';
-import { selectInTime } from '../policy/select-in-time.ts';
-import { maskAll } from '../secrets/mask.ts';
-import { namePlans } from './change/plans.ts';
-import type { Context } from './context.ts';
+import { type LeftOut, type Split, splitByIgnore } from '../../core/diff/coverage.ts';
+import { needsAnswer } from '../../core/ledger/open-findings.ts';
+import { type Explanation, explain } from '../../core/selection/explanation.ts';
+import { messageOfCommit, sourcesOfFiles } from '../../core/selection/facts.ts';
+import type { Selection } from '../../core/selection/selection.ts';
+import { verifyFor } from '../../core/selection/verify.ts';
+import { UserError } from '../../core/user-error.ts';
+import { selectInTime } from '../../policy/select-in-time.ts';
+import { maskAll } from '../../secrets/mask.ts';
+import { namePlans } from '../change/plans.ts';
+import type { Context } from '../context.ts';
+import type { Request } from '../request.ts';
 import type { Change } from './read.ts';
-import type { Request } from './request.ts';
 import type { Secrets } from './scan.ts';
 
 /** Who reviews, and which files. */

@@ -1,12 +1,12 @@
-import { NO_USAGE, type Reply } from '../core/findings/outcome.ts';
-import type { Answer } from '../reviewers/reply.ts';
-import type { Question } from '../reviewers/retry.ts';
-import type { Scheduler } from '../reviewers/scheduler.ts';
-import type { Snapshot } from '../reviewers/snapshot.ts';
-import { maskSecrets } from '../secrets/find.ts';
-import type { Context } from './context.ts';
-import type { Request } from './request.ts';
-import type { Secrets } from './scan.ts';
+import { NO_USAGE, type Reply } from '../../core/findings/outcome.ts';
+import type { Answer } from '../../reviewers/reply.ts';
+import type { Question } from '../../reviewers/retry.ts';
+import type { Scheduler } from '../../reviewers/scheduler.ts';
+import type { Snapshot } from '../../reviewers/snapshot.ts';
+import { maskSecrets } from '../../secrets/find.ts';
+import type { Context } from '../context.ts';
+import type { Request } from '../request.ts';
+import type { Secrets } from '../stages/scan.ts';
 
 /** The reviewers of one commit, at work in snapshots of it. Nothing is loaded or checked out until one is needed. */
 export interface Panel {
@@ -27,7 +27,7 @@ export function openPanel(
   onWait?: Question<unknown>['onWait'],
 ): Panel {
   const open = async (kind: 'model' | 'command') =>
-    (await import('../reviewers/snapshot.ts')).openSnapshot(repository, target.tip, hidden, kind);
+    (await import('../../reviewers/snapshot.ts')).openSnapshot(repository, target.tip, hidden, kind);
   let shared: Promise<Snapshot> | undefined;
   const snapshot = () => {
     shared ??= open('model');
@@ -49,8 +49,8 @@ export function openPanel(
     },
     async runCommand(argv, input) {
       const [{ commandBackend }, { REVIEW_FORMAT }] = await Promise.all([
-        import('../reviewers/backends/command.ts'),
-        import('../reviewers/reply.ts'),
+        import('../../reviewers/backends/command.ts'),
+        import('../../reviewers/reply.ts'),
       ]);
       // A command may edit its folder, so each has its own.
       const { folder, close } = await open('command');

@@ -1,13 +1,13 @@
-import { pathsOf } from '../core/diff/change.ts';
-import { withFolders } from '../core/folders.ts';
-import type { Context } from './context.ts';
-import { policyDrift } from './notices.ts';
-import type { Change } from './read.ts';
+import { pathsOf } from '../../core/diff/change.ts';
+import { withFolders } from '../../core/folders.ts';
+import type { Context } from '../context.ts';
+import type { Change } from '../stages/read.ts';
+import { policyDrift } from './drift.ts';
 
 /** The context for one change. Its policy is the root's, and that of each folder that the change touches. */
 export async function contextFor(shared: Context, change: Change): Promise<Context> {
   if (!shared.folders) return shared;
-  const { loadFolders } = await import('../policy/folders/load.ts');
+  const { loadFolders } = await import('../../policy/folders/load.ts');
   // A folder's reviewer stays in reach, under the same name, for as long as a finding of its own is open.
   const owners = new Map(
     change.ledger.open.flatMap(({ kept: { reviewer, folder } }) => (folder ? [[reviewer, folder] as const] : [])),

@@ -1,20 +1,20 @@
-import { patchId, splitIntoParts } from '../core/diff/patch.ts';
-import { blockers } from '../core/findings/gate.ts';
-import { NO_USAGE, type Refutation, totalUsage } from '../core/findings/outcome.ts';
-import { confidenceIn, type Entry } from '../core/findings/punch-list.ts';
-import { digest } from '../core/text/digest.ts';
-import { confirmPrompt, sharedPrompt } from '../reviewers/prompts.ts';
-import type { Answer } from '../reviewers/reply.ts';
-import type { Scheduler } from '../reviewers/scheduler.ts';
-import { maskAll } from '../secrets/mask.ts';
-import { cachedRefutation, saveRefutation } from '../state/answers.ts';
+import { patchId, splitIntoParts } from '../../core/diff/patch.ts';
+import { blockers } from '../../core/findings/gate.ts';
+import { NO_USAGE, type Refutation, totalUsage } from '../../core/findings/outcome.ts';
+import { confidenceIn, type Entry } from '../../core/findings/punch-list.ts';
+import { digest } from '../../core/text/digest.ts';
+import { confirmPrompt, sharedPrompt } from '../../reviewers/prompts.ts';
+import type { Answer } from '../../reviewers/reply.ts';
+import type { Scheduler } from '../../reviewers/scheduler.ts';
+import { maskAll } from '../../secrets/mask.ts';
+import { cachedRefutation, saveRefutation } from '../../state/answers.ts';
+import { openPanel, type Panel } from '../calls/panel.ts';
+import type { Context } from '../context.ts';
+import type { Planned } from '../planned.ts';
+import type { Request } from '../request.ts';
 import type { Watcher } from './ask.ts';
-import type { Context } from './context.ts';
 import { decide } from './decide.ts';
 import type { Grounded } from './ground.ts';
-import { openPanel, type Panel } from './panel.ts';
-import type { Planned } from './plan.ts';
-import type { Request } from './request.ts';
 
 /**
  * Gets a second opinion on the entries that would block: a call that knows only the finding tries to refute it.
@@ -88,7 +88,7 @@ async function secondOpinion(
     leftOut: [],
     summaries: [],
   });
-  const { REFUTATION_FORMAT: format } = await import('../reviewers/reply.ts');
+  const { REFUTATION_FORMAT: format } = await import('../../reviewers/reply.ts');
   const answer = await panel.askModel({ system, input: confirmPrompt(maskAll(entry, hidden)), model, format });
   if ('value' in answer) saveRefutation(repository.store, key, answer.value);
   return answer;

@@ -1,50 +1,20 @@
-import type { ChangedFile } from '../core/diff/change.ts';
-import { excessOf, type Size, sizeOf } from '../core/diff/size.ts';
-import { combineReviews, type Failure, type Review, type Reviewed, skipReview } from '../core/findings/outcome.ts';
-import { needsAnswer, type OpenFinding } from '../core/ledger/open-findings.ts';
-import type { Reviewer } from '../core/policy.ts';
-import { chooseRoute } from '../core/reuse.ts';
-import { verifyFor } from '../core/selection/verify.ts';
-import { digest } from '../core/text/digest.ts';
-import { type AnswerKey, cachedReply } from '../state/answers.ts';
-import { type Calls, callsFor, type PlannedCall } from './calls.ts';
-import type { Context } from './context.ts';
-import { faultyFiles, objectionOf } from './ledger/objection.ts';
-import type { Change } from './read.ts';
-import type { Request } from './request.ts';
-import { earlierReviews } from './reuse/earlier-reviews.ts';
-import { withReceipts } from './reuse/receipts.ts';
-import type { Secrets } from './scan.ts';
-import type { Selected } from './select.ts';
-
-/** What the stages before this one found. */
-export interface Examined {
-  change: Change;
-  secrets: Secrets;
-  selected: Selected;
-}
-
-/** How one reviewer's verdict is to be had. */
-export type Assignment = {
-  reviewer: string;
-  open: OpenFinding[];
-  /** Those of its open findings that the answer may close by naming them, and those that any answer replaces. */
-  shown?: OpenFinding[];
-  replaced?: OpenFinding[];
-} & (
-  | { kind: 'settled'; review: Review; source: Reviewed['source'] }
-  | { kind: 'withheld'; failure: Failure }
-  | { kind: 'command'; argv: string[]; input: string }
-  /** The finished review is cached under `keepAs`, so that the same patch is free next time. */
-  | { kind: 'calls'; calls: PlannedCall[]; isStep: boolean; keepAs?: AnswerKey }
-);
-
-export interface Planned extends Examined {
-  assignments: Assignment[];
-  calls: Calls;
-  /** What came of looking for receipts. */
-  notices: string[];
-}
+import type { ChangedFile } from '../../core/diff/change.ts';
+import { excessOf, type Size, sizeOf } from '../../core/diff/size.ts';
+import { combineReviews, type Failure, type Review, type Reviewed, skipReview } from '../../core/findings/outcome.ts';
+import { needsAnswer, type OpenFinding } from '../../core/ledger/open-findings.ts';
+import type { Reviewer } from '../../core/policy.ts';
+import { chooseRoute } from '../../core/reuse.ts';
+import { verifyFor } from '../../core/selection/verify.ts';
+import { digest } from '../../core/text/digest.ts';
+import { type AnswerKey, cachedReply } from '../../state/answers.ts';
+import { type Calls, callsFor, type PlannedCall } from '../calls/calls.ts';
+import type { Context } from '../context.ts';
+import type { Examined } from '../examined.ts';
+import { faultyFiles, objectionOf } from '../ledger/objection.ts';
+import type { Assignment, Planned } from '../planned.ts';
+import type { Request } from '../request.ts';
+import { earlierReviews } from '../reuse/earlier-reviews.ts';
+import { withReceipts } from '../reuse/receipts.ts';
 
 /** Finds the cheapest honest way to each verdict. It calls no model, so `explain` can show the result. */
 export async function plan(context: Context, request: Request, examined: Examined): Promise<Planned> {

@@ -1,9 +1,16 @@
-import { decide as applyGate, type Decision } from '../core/findings/gate.ts';
-import { isClaimed } from '../core/folders.ts';
-import { lockedReviewers } from '../core/selection/selection.ts';
-import type { Context } from './context.ts';
+import { decide as applyGate, type Decision } from '../../core/findings/gate.ts';
+import { isClaimed } from '../../core/folders.ts';
+import { lockedReviewers } from '../../core/selection/selection.ts';
+import type { Context } from '../context.ts';
+import type { Planned } from '../planned.ts';
+import type { Answers } from './ask.ts';
 import type { Grounded } from './ground.ts';
-import type { Planned } from './plan.ts';
+
+/** All that the stages from ask to decide found. */
+export interface Decided extends Answers, Grounded {
+  decision: Decision;
+  started: Date;
+}
 
 export function decide({ policy }: Context, { selected }: Planned, grounded: Grounded): Decision {
   const { outcomes, entries, auditFailure } = grounded;

@@ -1,22 +1,22 @@
-import { type ChangedFile, pathsOf } from '../core/diff/change.ts';
-import { summarizeLockFile } from '../core/diff/lock-summary.ts';
-import { patchId, renderPatch, splitIntoParts } from '../core/diff/patch.ts';
-import { waiversToShow } from '../core/findings/waivers.ts';
-import type { OpenFinding } from '../core/ledger/open-findings.ts';
-import { once } from '../core/memoize.ts';
-import type { Reviewer } from '../core/policy.ts';
-import { folderMatcher, isInFolder, pathMatcher } from '../core/selection/globs.ts';
-import { digest } from '../core/text/digest.ts';
-import { promptText, rolePrompt, type SharedPrompt, sharedPrompt } from '../reviewers/prompts.ts';
-import { maskSecrets } from '../secrets/find.ts';
-import { maskDiff } from '../secrets/in-diff.ts';
-import { maskAll } from '../secrets/mask.ts';
-import type { AnswerKey } from '../state/answers.ts';
-import type { Briefing } from '../state/ranges.ts';
-import { readContextFiles } from './background/context-files.ts';
-import { readConventions } from './background/conventions.ts';
-import type { Context } from './context.ts';
-import type { Examined } from './plan.ts';
+import { type ChangedFile, pathsOf } from '../../core/diff/change.ts';
+import { summarizeLockFile } from '../../core/diff/lock-summary.ts';
+import { patchId, renderPatch, splitIntoParts } from '../../core/diff/patch.ts';
+import { waiversToShow } from '../../core/findings/waivers.ts';
+import type { OpenFinding } from '../../core/ledger/open-findings.ts';
+import { once } from '../../core/memoize.ts';
+import type { Reviewer } from '../../core/policy.ts';
+import { folderMatcher, isInFolder, pathMatcher } from '../../core/selection/globs.ts';
+import { digest } from '../../core/text/digest.ts';
+import { promptText, rolePrompt, type SharedPrompt, sharedPrompt } from '../../reviewers/prompts.ts';
+import { maskSecrets } from '../../secrets/find.ts';
+import { maskDiff } from '../../secrets/in-diff.ts';
+import { maskAll } from '../../secrets/mask.ts';
+import type { AnswerKey } from '../../state/answers.ts';
+import type { Briefing } from '../../state/ranges.ts';
+import type { Context } from '../context.ts';
+import type { Examined } from '../examined.ts';
+import { readContextFiles } from './context-files.ts';
+import { readConventions } from './conventions.ts';
 
 /** One question to one reviewer. */
 export interface PlannedCall extends AnswerKey {

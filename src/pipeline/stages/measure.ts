@@ -1,9 +1,9 @@
-import { pathsOf } from '../core/diff/change.ts';
-import { attributeFilesFor, markedGenerated } from '../git/attributes.ts';
-import { type FileOutline, findBlobs, readOutline } from '../git/outline.ts';
-import { type Range, readRange } from '../git/range.ts';
-import type { Context } from './context.ts';
-import type { Request } from './request.ts';
+import { pathsOf } from '../../core/diff/change.ts';
+import { attributeFilesFor, markedGenerated } from '../../git/attributes.ts';
+import { type FileOutline, findBlobs, readOutline } from '../../git/outline.ts';
+import { type Range, readRange } from '../../git/range.ts';
+import type { Context } from '../context.ts';
+import type { Request } from '../request.ts';
 
 /** A diff so many times over a limit is not even read, to see whether it is mostly images. */
 export const UNREAD_FACTOR = 10;

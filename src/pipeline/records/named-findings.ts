@@ -1,9 +1,9 @@
-import type { Entry } from '../core/findings/punch-list.ts';
-import { entriesOf } from '../core/ledger/open-findings.ts';
-import type { Run } from '../core/run.ts';
-import { didYouMean, UserError } from '../core/user-error.ts';
-import { readLedger } from '../state/findings.ts';
-import { findRun, type Records } from '../state/runs.ts';
+import type { Entry } from '../../core/findings/punch-list.ts';
+import { entriesOf } from '../../core/ledger/open-findings.ts';
+import type { Run } from '../../core/run.ts';
+import { didYouMean, UserError } from '../../core/user-error.ts';
+import { readLedger } from '../../state/findings.ts';
+import { findRun, type Records } from '../../state/runs.ts';
 
 /** A finding that the user named, with the newest run that has it. The ledger may outlast every such run. */
 export interface NamedFinding {

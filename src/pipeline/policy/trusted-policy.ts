@@ -1,17 +1,17 @@
 import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { WAIVER_FILE } from '../core/findings/waivers.ts';
-import { UserError } from '../core/user-error.ts';
-import { Checkout } from '../git/checkout.ts';
-import { resolveCommit } from '../git/objects.ts';
-import type { Git, Repository } from '../git/repository.ts';
-import { CAT_CONFIG } from '../policy/cat-config.ts';
-import { compilePolicy, type LoadedPolicy } from '../policy/compile.ts';
-import { CONFIG_PLACES } from '../policy/inputs.ts';
-import { isPackPath } from '../policy/load.ts';
-import { LOCK_FILE } from '../policy/packs/lock-file.ts';
-import { ifPresent, isInside, relativePath, temporaryFolder } from '../system/files.ts';
-import { IS_WINDOWS } from '../system/processes.ts';
+import { WAIVER_FILE } from '../../core/findings/waivers.ts';
+import { UserError } from '../../core/user-error.ts';
+import { Checkout } from '../../git/checkout.ts';
+import { resolveCommit } from '../../git/objects.ts';
+import type { Git, Repository } from '../../git/repository.ts';
+import { CAT_CONFIG } from '../../policy/cat-config.ts';
+import { compilePolicy, type LoadedPolicy } from '../../policy/compile.ts';
+import { CONFIG_PLACES } from '../../policy/inputs.ts';
+import { isPackPath } from '../../policy/load.ts';
+import { LOCK_FILE } from '../../policy/packs/lock-file.ts';
+import { ifPresent, isInside, relativePath, temporaryFolder } from '../../system/files.ts';
+import { IS_WINDOWS } from '../../system/processes.ts';
 
 /** What decides where the policy comes from. */
 export interface PolicySource {

@@ -9,18 +9,19 @@ import {
   SECRET_SCAN,
   totalUsage,
   type Usage,
-} from '../core/findings/outcome.ts';
-import { isRaisedAgain, type OpenFinding, withOpenFindings } from '../core/ledger/open-findings.ts';
-import type { ReplyResult, Run } from '../core/run.ts';
-import type { Answer } from '../reviewers/reply.ts';
-import type { Scheduler } from '../reviewers/scheduler.ts';
-import { secretFinding } from '../secrets/mask.ts';
-import { cachedReply, claimAnswer, pruneAnswers, saveReply } from '../state/answers.ts';
-import type { PlannedCall } from './calls.ts';
-import type { Context } from './context.ts';
-import { openPanel, type Panel } from './panel.ts';
-import { type Assignment, callsToMake, type Planned } from './plan.ts';
-import type { Request } from './request.ts';
+} from '../../core/findings/outcome.ts';
+import { isRaisedAgain, type OpenFinding, withOpenFindings } from '../../core/ledger/open-findings.ts';
+import type { ReplyResult, Run } from '../../core/run.ts';
+import type { Answer } from '../../reviewers/reply.ts';
+import type { Scheduler } from '../../reviewers/scheduler.ts';
+import { secretFinding } from '../../secrets/mask.ts';
+import { cachedReply, claimAnswer, pruneAnswers, saveReply } from '../../state/answers.ts';
+import type { PlannedCall } from '../calls/calls.ts';
+import { openPanel, type Panel } from '../calls/panel.ts';
+import type { Context } from '../context.ts';
+import type { Assignment, Planned } from '../planned.ts';
+import type { Request } from '../request.ts';
+import { callsToMake } from './plan.ts';
 import type { Secrets } from './scan.ts';
 
 /** Told how a review is going, for the progress display. */
@@ -163,7 +164,7 @@ async function fetchReply({ repository: { store } }: Context, request: Request, 
   const known = cached();
   if (known) return known;
   panel.prepare();
-  const { REVIEW_FORMAT } = await import('../reviewers/reply.ts');
+  const { REVIEW_FORMAT } = await import('../../reviewers/reply.ts');
   const release = request.fresh || request.offline ? undefined : await claimAnswer(store, call.key, panel.signal);
   try {
     // Another process may have fetched it while this one waited.

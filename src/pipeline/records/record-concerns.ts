@@ -1,15 +1,15 @@
 import { isUtf8 } from 'node:buffer';
 import { lstatSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Run } from '../core/run.ts';
-import { mentionsConcerns, withConcerns } from '../core/text/concerns-section.ts';
-import { messageOf } from '../core/user-error.ts';
-import { currentBranch } from '../git/remote.ts';
-import { concernsMarkdown } from '../report/markdown.ts';
-import { readIfPresent, writeAtomically } from '../system/files.ts';
-import type { Context } from './context.ts';
-import type { Change } from './read.ts';
-import type { Request } from './request.ts';
+import type { Run } from '../../core/run.ts';
+import { mentionsConcerns, withConcerns } from '../../core/text/concerns-section.ts';
+import { messageOf } from '../../core/user-error.ts';
+import { currentBranch } from '../../git/remote.ts';
+import { concernsMarkdown } from '../../report/markdown.ts';
+import { readIfPresent, writeAtomically } from '../../system/files.ts';
+import type { Context } from '../context.ts';
+import type { Request } from '../request.ts';
+import type { Change } from '../stages/read.ts';
 
 /** With `plans.recordConcerns`, keeps a section of the task plan in the working tree up to date. Returns notices. */
 export async function recordConcerns(

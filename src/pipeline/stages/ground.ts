@@ -1,15 +1,15 @@
-import { markAdvisory } from '../core/findings/advisory.ts';
-import type { Finding, PlacedFinding } from '../core/findings/finding.ts';
-import { pathReadings, place } from '../core/findings/grounding.ts';
-import { findingsOf, type Outcome, SECRET_SCAN, type Usage } from '../core/findings/outcome.ts';
-import { applyWaivers, auditPunchList, buildPunchList, type Entry } from '../core/findings/punch-list.ts';
-import { readFiles } from '../git/objects.ts';
-import { maskSecrets } from '../secrets/find.ts';
-import { maskAll, maskOf, type Secret, secretFinding } from '../secrets/mask.ts';
-import { decodeSource } from '../system/encoding.ts';
+import { markAdvisory } from '../../core/findings/advisory.ts';
+import type { Finding, PlacedFinding } from '../../core/findings/finding.ts';
+import { pathReadings, place } from '../../core/findings/grounding.ts';
+import { findingsOf, type Outcome, SECRET_SCAN, type Usage } from '../../core/findings/outcome.ts';
+import { applyWaivers, auditPunchList, buildPunchList, type Entry } from '../../core/findings/punch-list.ts';
+import { readFiles } from '../../git/objects.ts';
+import { maskSecrets } from '../../secrets/find.ts';
+import { maskAll, maskOf, type Secret, secretFinding } from '../../secrets/mask.ts';
+import { decodeSource } from '../../system/encoding.ts';
+import type { Context } from '../context.ts';
+import type { Planned } from '../planned.ts';
 import type { Answers } from './ask.ts';
-import type { Context } from './context.ts';
-import type { Planned } from './plan.ts';
 
 /** The answers as one list of entries. */
 export interface Grounded {

@@ -1,13 +1,13 @@
-import { type ChangedFile, type Commit, shortOid } from '../core/diff/change.ts';
-import { hasExpired } from '../core/findings/waivers.ts';
-import { distinct, findSecrets, linesOf, secretsIn } from '../secrets/find.ts';
-import { newSide, oldSide, secretsShownBy } from '../secrets/in-diff.ts';
-import { notIn, without } from '../secrets/known.ts';
-import { maskOf, type Secret, secretPieces } from '../secrets/mask.ts';
-import { commitDiffs, ownFiles } from './change/commits.ts';
-import type { Context } from './context.ts';
+import { type ChangedFile, type Commit, shortOid } from '../../core/diff/change.ts';
+import { hasExpired } from '../../core/findings/waivers.ts';
+import { distinct, findSecrets, linesOf, secretsIn } from '../../secrets/find.ts';
+import { newSide, oldSide, secretsShownBy } from '../../secrets/in-diff.ts';
+import { notIn, without } from '../../secrets/known.ts';
+import { maskOf, type Secret, secretPieces } from '../../secrets/mask.ts';
+import { commitDiffs, ownFiles } from '../change/commits.ts';
+import type { Context } from '../context.ts';
+import type { Request } from '../request.ts';
 import type { Change } from './read.ts';
-import type { Request } from './request.ts';
 
 export interface Secrets {
   /** Those that this push adds, and that its base lacks. */

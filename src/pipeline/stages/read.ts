@@ -1,22 +1,22 @@
-import { type ChangedFile, type Commit, pathsOf } from '../core/diff/change.ts';
-import type { LeftOut } from '../core/diff/coverage.ts';
-import { type CommitPatch, commitPatch } from '../core/diff/re-review.ts';
-import type { Edit } from '../core/edits/edit.ts';
-import type { FactSources } from '../core/selection/facts.ts';
-import type { Range } from '../git/range.ts';
-import { readable } from '../git/readable.ts';
-import { findEdits, textsFrom } from '../policy/edits.ts';
-import { withoutBookkeeping } from './change/bookkeeping.ts';
-import { commitDiffs, ownFiles } from './change/commits.ts';
-import { guardedPlans } from './change/guarded-plans.ts';
-import { readNetChange } from './change/net-diff.ts';
-import { choosePlans, listPlans, type Plans } from './change/plans.ts';
-import { type ChangeWaivers, readWaivers } from './change/waivers.ts';
-import type { Context } from './context.ts';
-import { ledgerForReview, type ReviewLedger } from './ledger/open.ts';
+import { type ChangedFile, type Commit, pathsOf } from '../../core/diff/change.ts';
+import type { LeftOut } from '../../core/diff/coverage.ts';
+import { type CommitPatch, commitPatch } from '../../core/diff/re-review.ts';
+import type { Edit } from '../../core/edits/edit.ts';
+import type { FactSources } from '../../core/selection/facts.ts';
+import type { Range } from '../../git/range.ts';
+import { readable } from '../../git/readable.ts';
+import { findEdits, textsFrom } from '../../policy/edits.ts';
+import { withoutBookkeeping } from '../change/bookkeeping.ts';
+import { commitDiffs, ownFiles } from '../change/commits.ts';
+import { guardedPlans } from '../change/guarded-plans.ts';
+import { readNetChange } from '../change/net-diff.ts';
+import { choosePlans, listPlans, type Plans } from '../change/plans.ts';
+import { type ChangeWaivers, readWaivers } from '../change/waivers.ts';
+import type { Context } from '../context.ts';
+import { ledgerForReview, type ReviewLedger } from '../ledger/open.ts';
+import { policyDrift } from '../policy/drift.ts';
+import type { Request } from '../request.ts';
 import type { Measured } from './measure.ts';
-import { policyDrift } from './notices.ts';
-import type { Request } from './request.ts';
 
 /** Exactly what a push brings, secrets included, and what is already held against it. */
 export interface Change extends Plans {
