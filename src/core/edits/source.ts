@@ -12,7 +12,7 @@ export function sourceEdit({ before, after }: Texts, syntax: Syntax): Edit {
 }
 
 /** A line that looks like a statement, and holds no comment or version number. */
-const STATEMENT = /^(?!.*(?:version|build|major|minor|patch))[+-]\s*\w[^#/]*(?:[;{]|\):| = [^#/]*)$/i;
+const STATEMENT = /^(?!.*(?:version|release|build|major|minor|patch))[+-]\s*\w[^#/]*(?:[;{]|\):| = [^#/]*)$/i;
 const SAMPLED_STATEMENTS = 10;
 
 /** Most changes show in the diff alone that they are code, which saves reading the whole file. */
