@@ -32,7 +32,7 @@ export async function backtest(newSandbox) {
   execFileSync('git', ['fast-import', '--quiet'], { cwd: repo.path, env: repo.sandbox.env, input: history() });
   repo.git('symbolic-ref', 'HEAD', 'refs/heads/history');
   const runs = [1, 2, 3].map(() => timeReview(repo, 'backtest', '--dry-run', '--json'));
-  const { commits, cases } = JSON.parse(runs[0].output);
+  const { commits, cases } = JSON.parse(runs[0].stdout);
   if (commits !== COMMITS || cases.length !== 2 * CASES)
     throw new Error(`Mined ${cases.length} of ${commits} commits.`);
   const seconds = median(runs.map(({ ms }) => ms)) / 1000;

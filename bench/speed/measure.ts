@@ -16,7 +16,7 @@ export function time(folder, program, args, env, expected = 0) {
   });
   const elapsed = performance.now() - start;
   if (status !== expected) throw new Error(`${program} ${args.join(' ')} ended with ${status}:\n${stdout}${stderr}`);
-  return { ms: elapsed, output: stdout + stderr };
+  return { ms: elapsed, output: stdout + stderr, stdout };
 }
 
 /** Four times the input may cost four times as much, and a little more for noise. */
