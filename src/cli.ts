@@ -28,9 +28,7 @@ process.on('uncaughtException', (error) => {
   if (errorCode(error) !== 'EPIPE') process.exit(report(error));
 });
 
-buildProgram((status) => {
-  process.exitCode = status;
-})
+buildProgram()
   .parseAsync()
   .catch((error) => {
     const status = report(error);

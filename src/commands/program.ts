@@ -1,78 +1,17 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { description, version } from '../../package.json';
-import { splitNames } from '../core/selection/facts.ts';
+import { add, examples, lazily } from './define.ts';
+import { addHookCommands } from './hook/program.ts';
+import { amount, names, positiveInteger, withFormats, withInputs } from './options.ts';
+import { addPackCommands } from './pack/program.ts';
+import { addPolicyCommands } from './policy/program.ts';
 
-const FORMATS = ['text', 'json', 'sarif', 'markdown', 'github', 'gitlab'];
-
-function positiveInteger(value: string): number {
-  if (!/^[1-9]\d*$/.test(value)) throw new InvalidArgumentError('It must be a whole number above 0.');
-  return Number(value);
-}
-
-function amount(value: string): number {
-  if (!/^\d*\.?\d+$/.test(value) || Number(value) === 0)
-    throw new InvalidArgumentError('It must be a number of dollars above 0, such as 2.50.');
-  return Number(value);
-}
-
-function fileName(value: string): string {
-  if (!/^\w[\w.-]{0,59}$/.test(value))
-    throw new InvalidArgumentError('Use up to 60 letters, digits, ".", "_" and "-".');
-  return value;
-}
-
-const names = (ids: string, earlier: string[] = []) => [...earlier, ...splitNames(ids)];
-
-const withInputs = (command: Command) =>
-  command
-    .option('--diff <range>', 'A..B or A...B: B since its merge base with A. A alone: A..HEAD')
-    .option('--staged', 'the index, against HEAD')
-    .option('--uncommitted', 'all edits and untracked files, against HEAD')
-    .option('--with <ids>', 'reviewers to add, separated by commas', names)
-    .option('--only <ids>', 'ask just these reviewers; such a run vouches for no push', names)
-    .option('--model <name>', "the model for this run, in place of the policy's")
-    .option('--plan <file>', 'the task plan')
-    .option('--issue <N>', 'name the run review-<N>', (issue) => fileName(issue.replace(/^#/, '')))
-    .option('--slug <name>', 'the start of the name of the run', fileName)
-    .option('--offline', 'call no model: only the secret scan, commands and cached verdicts')
-    .option('--fresh', 'ignore the cache and earlier reviews')
-    .option('--policy-from <rev>', 'take the policy and waivers from this commit')
-    .option(
-      '--require-pack <pack>',
-      'apply this pack whether or not the config does',
-      (pack, earlier: string[] = []) => [...earlier, pack],
-    )
-    .option('--allow-command <id>', 'let this command reviewer of a pack run, as `allowCommands` does', names)
-    .option('--accept-waivers', 'with --policy-from, count the waivers that the change adds');
-
-const withFormats = (command: Command) =>
-  command
-    .addOption(new Option('--format <format>', 'how to print the result').choices(FORMATS).default('text'))
-    .addOption(new Option('--json', 'the same as --format json').implies({ format: 'json' }))
-    .option('--brief', "print only what matters; JSON then leaves out the selection's trail")
-    .option('--output <file>', 'write the result to this file')
-    .hook('preAction', () => {
-      const { json, format } = command.opts();
-      if (json && format !== 'json') command.error(`error: --json cannot be used with --format ${format}`);
-    });
-
-/** Each command's code is loaded only when it runs, and returns the exit status. */
-export function buildProgram(exitWith: (status: number) => void): Command {
+export function buildProgram(): Command {
   const program = new Command('review')
     .description(description)
     .version(version)
     .exitOverride()
     .showHelpAfterError('Add --help for the options and examples.');
-  const examples = (...lines: string[]) => `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
-  const add = (parent: Command, usage: string, summary: string, ...lines: string[]) =>
-    parent
-      .command(usage)
-      .description(summary)
-      .addHelpText('after', examples(...lines));
-  const lazily =
-    <Args extends unknown[]>(load: () => Promise<(...args: Args) => Promise<number> | number>) =>
-    async (...args: Args) =>
-      exitWith(await (await load())(...args));
   program.addHelpText(
     'after',
     `${examples('review init', 'review explain', 'git push')}\n\nExit status: 0 pass, 1 blocked, 2 a usage, policy or git error.`,
@@ -223,87 +162,12 @@ export function buildProgram(exitWith: (status: number) => void): Command {
     ),
   ).action(lazily(async () => (await import('./show.ts')).show));
 
-  const policy = add(
-    program,
-    'policy',
-    'Work on policies without a model',
-    'review policy check',
-    'review policy test',
-  );
-  add(
-    policy,
-    'check [policy]',
-    'Report every error, and rules that can never decide anything',
-    'review policy check',
-    'review policy check ./packs/acme',
-  )
-    .option('--json', 'print JSON')
-    .action(lazily(async () => (await import('./policy-check.ts')).policyCheck));
-  add(
-    policy,
-    'print [policy]',
-    'Print the merged policy, with the origin of each line',
-    'review policy print',
-    'review policy print review:strict',
-  )
-    .option('--json', 'print JSON')
-    .action(lazily(async () => (await import('./policy-print.ts')).policyPrint));
-  add(policy, 'test [policy]', 'Run the YAML test cases', 'review policy test', 'review policy test review:default')
-    .option('--json', 'print JSON')
-    .action(lazily(async () => (await import('./policy-test.ts')).policyTest));
-  add(
-    policy,
-    'replay [count]',
-    'Run the policy over past commits',
-    'review policy replay -n 500',
-    'review policy replay --against HEAD',
-    'review policy replay --against review:lean',
-  )
-    .option('-n, --last <count>', 'how many commits', positiveInteger, 100)
-    .option('--against <rev or file>', 'compare with the policy of a commit, a file or a pack')
-    .option('--json', 'print JSON')
-    .action(lazily(async () => (await import('./policy-replay.ts')).policyReplay));
-
-  const pack = add(program, 'pack', 'Manage shared packs and their lock file', 'review pack list');
-  add(
-    pack,
-    'add <pack>',
-    'Extend a pack, and pin it',
-    'review pack add git+https://example.com/acme/policy.git#v1',
-    'review pack add git+https://example.com/acme/policies.git#v1:web',
-    'review pack add @acme/review-policy',
-  ).action(lazily(async () => (await import('./pack-add.ts')).packAdd));
-  add(
-    pack,
-    'update [pack]',
-    'Pin packs as they are now, and show what changed',
-    'review pack update',
-    'review pack update acme',
-    'review pack update --check',
-  )
-    .option('--check', 'change nothing; exit 1 if a pin is behind or a newer version is tagged')
-    .action(lazily(async () => (await import('./pack-update.ts')).packUpdate));
-  add(pack, 'list', 'List the packs in use', 'review pack list')
-    .option('--json', 'print JSON')
-    .action(lazily(async () => (await import('./pack-list.ts')).packList));
-
+  addPolicyCommands(program);
+  addPackCommands(program);
   add(program, 'doctor', 'Check the hook, the policy, git and claude', 'review doctor')
     .option('--json', 'print JSON')
     .action(lazily(async () => (await import('./doctor.ts')).doctor));
 
-  const hook = add(program, 'hook', 'What the git hooks call', 'review hook pre-push "$@"');
-  hook.hook('preAction', async () => {
-    const { withRecordedPrograms } = await import('../hooks/programs.ts');
-    Object.assign(process.env, await withRecordedPrograms(process.env, process.cwd()));
-  });
-  add(
-    hook,
-    'pre-push <remote> [url]',
-    "Review the refs on git's stdin. Writes to stderr only",
-    'review hook pre-push "$@"',
-  ).action(lazily(async () => (await import('./pre-push.ts')).prePush));
-  add(hook, 'post-commit', 'Start a review in the background, and return at once', 'review hook post-commit')
-    .addOption(new Option('--worker <ticket>').hideHelp())
-    .action(lazily(async () => (await import('./post-commit.ts')).postCommit));
+  addHookCommands(program);
   return program;
 }

@@ -6,7 +6,7 @@ import { ciStepsText } from '../report/ci-steps.ts';
 import { nextStepsText } from '../report/run-text.ts';
 import { displayOn } from '../terminal/display.ts';
 import { outputTo } from '../terminal/output.ts';
-import { type FormatOptions, publish } from './publish.ts';
+import { type FormatOptions, writeReport } from './write-report.ts';
 
 export async function run(options: ContextOptions & RequestOptions & FormatOptions): Promise<number> {
   const context = await openContext(options);
@@ -26,6 +26,6 @@ export async function run(options: ContextOptions & RequestOptions & FormatOptio
     result = await (await import('./fix.ts')).fixAndShow(context, request, result, output);
     if (result.fix?.result !== 'fixed') output.print(nextStepsText(result, output.style));
   }
-  if (!isForPeople) publish(result, options);
+  if (!isForPeople) writeReport(result, options);
   return passedBy(result) ? 0 : 1;
 }

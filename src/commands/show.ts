@@ -4,7 +4,7 @@ import { findRunOrFinding } from '../pipeline/records/named-findings.ts';
 import { entryBox } from '../report/entry-text.ts';
 import { findRun, listRuns, unreadableText } from '../state/runs.ts';
 import { outputTo } from '../terminal/output.ts';
-import { type FormatOptions, publish } from './publish.ts';
+import { type FormatOptions, writeReport } from './write-report.ts';
 
 export async function show(names: string[], options: FormatOptions): Promise<number> {
   const { store } = await openRepository();
@@ -19,7 +19,7 @@ export async function show(names: string[], options: FormatOptions): Promise<num
       if (entry) print(entryBox(entry, style));
       else if (run) {
         if (run.fix) say(`Fix: ${run.fix.detail}`);
-        publish(run, options);
+        writeReport(run, options);
       }
     }
   } else {
@@ -30,7 +30,7 @@ export async function show(names: string[], options: FormatOptions): Promise<num
         hint: 'Name one at a time, or use `review findings --all --json`.',
       });
     }
-    publish(run, options);
+    writeReport(run, options);
   }
   // One of these may be the newest.
   if (names.length === 0) outputTo(process.stderr).say(...records.unreadable.map(unreadableText));

@@ -1,10 +1,10 @@
-import { listTags } from '../git/clone.ts';
-import { type Repository, workingTree } from '../git/repository.ts';
-import { isGitSpec, parseGitSpec } from '../policy/packs/git-spec.ts';
-import { describePin, type Pin, type Pins } from '../policy/packs/lock-file.ts';
-import { newerTags } from '../policy/packs/versions.ts';
-import { outputTo } from '../terminal/output.ts';
-import { formerPin } from './pack-changes.ts';
+import { listTags } from '../../git/clone.ts';
+import { type Repository, workingTree } from '../../git/repository.ts';
+import { isGitSpec, parseGitSpec } from '../../policy/packs/git-spec.ts';
+import { describePin, type Pin, type Pins } from '../../policy/packs/lock-file.ts';
+import { newerTags } from '../../policy/packs/versions.ts';
+import { outputTo } from '../../terminal/output.ts';
+import { formerPin } from './changes.ts';
 
 /** `pack update --check`: says which of the `latest` pins the lock file lacks, and returns 1 if any. */
 export async function checkPins(repository: Repository, pinned: Pins, latest: Pins): Promise<number> {

@@ -1,19 +1,19 @@
-import { blockers, blockingEntries } from '../core/findings/gate.ts';
-import { isSecret } from '../core/findings/punch-list.ts';
-import { isFixable, passedBy, type Run } from '../core/run.ts';
-import type { Context } from '../pipeline/context.ts';
-import type { Request } from '../pipeline/request.ts';
-import { review } from '../pipeline/review.ts';
-import { publishOutcome, saveOutcome } from '../pipeline/stages/record.ts';
-import type { ReceiptRemote } from '../receipts/remote.ts';
-import { reminderText } from '../report/brief-text.ts';
-import { passageNote } from '../report/phrases.ts';
-import { nextStepsText } from '../report/run-text.ts';
-import type { Scheduler } from '../reviewers/scheduler.ts';
-import { maskSecrets } from '../secrets/find.ts';
-import { askWhatNext, sharesScreenWithQuestion } from '../terminal/ask.ts';
-import type { Display } from '../terminal/display.ts';
-import type { Output } from '../terminal/output.ts';
+import { blockers, blockingEntries } from '../../core/findings/gate.ts';
+import { isSecret } from '../../core/findings/punch-list.ts';
+import { isFixable, passedBy, type Run } from '../../core/run.ts';
+import type { Context } from '../../pipeline/context.ts';
+import type { Request } from '../../pipeline/request.ts';
+import { review } from '../../pipeline/review.ts';
+import { publishOutcome, saveOutcome } from '../../pipeline/stages/record.ts';
+import type { ReceiptRemote } from '../../receipts/remote.ts';
+import { reminderText } from '../../report/brief-text.ts';
+import { passageNote } from '../../report/phrases.ts';
+import { nextStepsText } from '../../report/run-text.ts';
+import type { Scheduler } from '../../reviewers/scheduler.ts';
+import { maskSecrets } from '../../secrets/find.ts';
+import { askWhatNext, sharesScreenWithQuestion } from '../../terminal/ask.ts';
+import type { Display } from '../../terminal/display.ts';
+import type { Output } from '../../terminal/output.ts';
 
 /** What the refs of one push have in common. */
 export interface Push {
@@ -67,7 +67,7 @@ async function whatNext(
 ): Promise<Run | undefined> {
   let run = blocked;
   const fix = async () => {
-    run = await (await import('./fix.ts')).fixAndShow(context, request, run, output);
+    run = await (await import('../fix.ts')).fixAndShow(context, request, run, output);
     return run.fix?.result === 'fixed';
   };
   const canFix = isFixable(run) && !request.offline;
@@ -83,7 +83,7 @@ async function whatNext(
   if (choice.action === 'override') return { ...run, override: await maskSecrets(choice.reason) };
   if (choice.action === 'waive') {
     const named = choice.entries.map((entry) => ({ entry, run }));
-    await (await import('./waive.ts')).waiveFindings(context.repository, named, { reason: choice.reason }, output);
+    await (await import('../waive.ts')).waiveFindings(context.repository, named, { reason: choice.reason }, output);
   } else if (choice.action !== 'fix' || !(await fix())) output.print(nextStepsText(run, output.style));
   return undefined;
 }

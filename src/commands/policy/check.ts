@@ -1,13 +1,13 @@
-import { policyWarnings, waitingCommands } from '../core/selection/dead-rules.ts';
-import { plural } from '../core/text/words.ts';
-import { type Problem, UserError } from '../core/user-error.ts';
-import { compileAll, type PolicyLocation } from '../policy/folders/all.ts';
-import { folderWarnings } from '../policy/folders/warnings.ts';
-import { replacedRoles } from '../policy/merge-reviewers.ts';
-import { toJson } from '../report/json.ts';
-import { problemJson, problemsText } from '../report/problems-text.ts';
-import { outputTo } from '../terminal/output.ts';
-import { policyLocation } from './policy-location.ts';
+import { policyWarnings, waitingCommands } from '../../core/selection/dead-rules.ts';
+import { plural } from '../../core/text/words.ts';
+import { type Problem, UserError } from '../../core/user-error.ts';
+import { compileAll, type PolicyLocation } from '../../policy/folders/all.ts';
+import { folderWarnings } from '../../policy/folders/warnings.ts';
+import { replacedRoles } from '../../policy/merge-reviewers.ts';
+import { toJson } from '../../report/json.ts';
+import { problemJson, problemsText } from '../../report/problems-text.ts';
+import { outputTo } from '../../terminal/output.ts';
+import { policyLocation } from './location.ts';
 
 export async function policyCheck(named: string | undefined, { json }: { json?: boolean }): Promise<number> {
   const { print, say, style } = outputTo(process.stdout);

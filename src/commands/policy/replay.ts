@@ -1,21 +1,21 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Policy } from '../core/policy.ts';
-import { UserError } from '../core/user-error.ts';
-import { readRecentCommits } from '../git/range.ts';
-import { currentBranch } from '../git/remote.ts';
-import { type Context, openContext } from '../pipeline/context.ts';
-import { checkOutCommit } from '../pipeline/policy/trusted-policy.ts';
-import { withAllFolders } from '../policy/folders/all.ts';
-import { loadPolicy } from '../policy/load.ts';
-import { PACK_FILE } from '../policy/sources.ts';
-import { type Replayed, replay } from '../policy/tools/replay.ts';
-import { replayReport } from '../policy/tools/replay-report.ts';
-import { toJson } from '../report/json.ts';
-import { ifPresent } from '../system/files.ts';
-import { outputTo } from '../terminal/output.ts';
-import { policyLocation } from './policy-location.ts';
-import { replayRows } from './policy-replay-text.ts';
+import type { Policy } from '../../core/policy.ts';
+import { UserError } from '../../core/user-error.ts';
+import { readRecentCommits } from '../../git/range.ts';
+import { currentBranch } from '../../git/remote.ts';
+import { type Context, openContext } from '../../pipeline/context.ts';
+import { checkOutCommit } from '../../pipeline/policy/trusted-policy.ts';
+import { withAllFolders } from '../../policy/folders/all.ts';
+import { loadPolicy } from '../../policy/load.ts';
+import { PACK_FILE } from '../../policy/sources.ts';
+import { type Replayed, replay } from '../../policy/tools/replay.ts';
+import { replayReport } from '../../policy/tools/replay-report.ts';
+import { toJson } from '../../report/json.ts';
+import { ifPresent } from '../../system/files.ts';
+import { outputTo } from '../../terminal/output.ts';
+import { policyLocation } from './location.ts';
+import { replayRows } from './replay-text.ts';
 
 export async function policyReplay(
   count: string | undefined,

@@ -1,10 +1,10 @@
-import { plural } from '../core/text/words.ts';
-import { compilePolicy } from '../policy/compile.ts';
-import { describePin, readPins } from '../policy/packs/lock-file.ts';
-import { toJson } from '../report/json.ts';
-import { table } from '../report/layout.ts';
-import { outputTo } from '../terminal/output.ts';
-import { policyLocation } from './policy-location.ts';
+import { plural } from '../../core/text/words.ts';
+import { compilePolicy } from '../../policy/compile.ts';
+import { describePin, readPins } from '../../policy/packs/lock-file.ts';
+import { toJson } from '../../report/json.ts';
+import { table } from '../../report/layout.ts';
+import { outputTo } from '../../terminal/output.ts';
+import { policyLocation } from '../policy/location.ts';
 
 export async function packList({ json }: { json?: boolean }): Promise<number> {
   const location = await policyLocation();

@@ -1,11 +1,11 @@
-import { waitingCommands } from '../core/selection/dead-rules.ts';
-import { unlessUserError } from '../core/user-error.ts';
-import { type Compiled, compilePolicy, type PolicyOptions } from '../policy/compile.ts';
-import { isSamePack } from '../policy/packs/git-spec.ts';
-import type { Pin, Pins } from '../policy/packs/lock-file.ts';
-import { describeChanges } from '../policy/tools/compare.ts';
-import { problemsText } from '../report/problems-text.ts';
-import type { Output } from '../terminal/output.ts';
+import { waitingCommands } from '../../core/selection/dead-rules.ts';
+import { unlessUserError } from '../../core/user-error.ts';
+import { type Compiled, compilePolicy, type PolicyOptions } from '../../policy/compile.ts';
+import { isSamePack } from '../../policy/packs/git-spec.ts';
+import type { Pin, Pins } from '../../policy/packs/lock-file.ts';
+import { describeChanges } from '../../policy/tools/compare.ts';
+import { problemsText } from '../../report/problems-text.ts';
+import type { Output } from '../../terminal/output.ts';
 
 /** The pin that a pack had, though `extends` may name another ref of it by now. */
 export const formerPin = (pinned: Pins, spec: string): Pin | undefined =>

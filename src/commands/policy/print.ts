@@ -1,9 +1,9 @@
-import { compileAll } from '../policy/folders/all.ts';
-import { printFolder, printPolicy } from '../policy/tools/print.ts';
-import { toJson } from '../report/json.ts';
-import { pad, printable } from '../report/layout.ts';
-import { outputTo } from '../terminal/output.ts';
-import { policyLocation } from './policy-location.ts';
+import { compileAll } from '../../policy/folders/all.ts';
+import { printFolder, printPolicy } from '../../policy/tools/print.ts';
+import { toJson } from '../../report/json.ts';
+import { pad, printable } from '../../report/layout.ts';
+import { outputTo } from '../../terminal/output.ts';
+import { policyLocation } from './location.ts';
 
 const ORIGIN_COLUMN = 60;
 

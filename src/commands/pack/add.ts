@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { openRepository, workingTree } from '../git/repository.ts';
-import { refuseLeftOut } from '../git/sparse.ts';
-import { compilePolicy } from '../policy/compile.ts';
-import { writeExtends } from '../policy/edit-config.ts';
-import { findConfig } from '../policy/find-config.ts';
-import { DEFAULT_POLICY } from '../policy/layers.ts';
-import { loadPolicy } from '../policy/load.ts';
-import { isSamePack } from '../policy/packs/git-spec.ts';
-import { describePin, LOCK_FILE, readPins, writePins } from '../policy/packs/lock-file.ts';
-import { relativePath } from '../system/files.ts';
-import { outputTo } from '../terminal/output.ts';
-import { showChanges } from './pack-changes.ts';
+import { openRepository, workingTree } from '../../git/repository.ts';
+import { refuseLeftOut } from '../../git/sparse.ts';
+import { compilePolicy } from '../../policy/compile.ts';
+import { writeExtends } from '../../policy/edit-config.ts';
+import { findConfig } from '../../policy/find-config.ts';
+import { DEFAULT_POLICY } from '../../policy/layers.ts';
+import { loadPolicy } from '../../policy/load.ts';
+import { isSamePack } from '../../policy/packs/git-spec.ts';
+import { describePin, LOCK_FILE, readPins, writePins } from '../../policy/packs/lock-file.ts';
+import { relativePath } from '../../system/files.ts';
+import { outputTo } from '../../terminal/output.ts';
+import { showChanges } from './changes.ts';
 
 export async function packAdd(given: string): Promise<number> {
   const repository = await openRepository();

@@ -1,14 +1,14 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { dirname, join } from 'node:path';
-import { digest } from '../core/text/digest.ts';
-import { currentBranch } from '../git/remote.ts';
-import { openRepository } from '../git/repository.ts';
-import { fromEnvironment } from '../pipeline/request.ts';
-import { prune } from '../state/stored.ts';
-import { readIfPresent, writeAtomically } from '../system/files.ts';
-import { EXECUTABLE } from '../system/installation.ts';
-import { childEnvironment } from '../system/processes.ts';
+import { digest } from '../../core/text/digest.ts';
+import { currentBranch } from '../../git/remote.ts';
+import { openRepository } from '../../git/repository.ts';
+import { fromEnvironment } from '../../pipeline/request.ts';
+import { prune } from '../../state/stored.ts';
+import { readIfPresent, writeAtomically } from '../../system/files.ts';
+import { EXECUTABLE } from '../../system/installation.ts';
+import { childEnvironment } from '../../system/processes.ts';
 
 const CHECK_MS = 200;
 const MAX_BRANCHES = 200;
@@ -38,9 +38,9 @@ export async function postCommit({ worker }: { worker?: string }): Promise<numbe
   prune(dirname(ticketFile), MAX_BRANCHES);
   setInterval(stopIfSuperseded, CHECK_MS).unref();
   const [{ openContext }, { pendingPush }, { review }] = await Promise.all([
-    import('../pipeline/context.ts'),
-    import('../pipeline/targets/local-target.ts'),
-    import('../pipeline/review.ts'),
+    import('../../pipeline/context.ts'),
+    import('../../pipeline/targets/local-target.ts'),
+    import('../../pipeline/review.ts'),
   ]);
   const context = await openContext();
   await review(context, { target: await pendingPush(context), isUnattended: true });

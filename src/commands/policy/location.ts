@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { basename, join, posix, resolve } from 'node:path';
-import { foldersAbove } from '../core/folders.ts';
-import { unlessUserError } from '../core/user-error.ts';
-import { openRepository } from '../git/repository.ts';
-import { findConfig } from '../policy/find-config.ts';
-import type { PolicyLocation } from '../policy/folders/all.ts';
-import { FOLDER_CONFIGS } from '../policy/folders/load.ts';
-import { CONFIG_PLACES } from '../policy/inputs.ts';
-import { loadPolicy } from '../policy/load.ts';
-import { PACK_FILE } from '../policy/sources.ts';
-import { isInside, relativePath, temporaryFolder } from '../system/files.ts';
+import { foldersAbove } from '../../core/folders.ts';
+import { unlessUserError } from '../../core/user-error.ts';
+import { openRepository } from '../../git/repository.ts';
+import { findConfig } from '../../policy/find-config.ts';
+import type { PolicyLocation } from '../../policy/folders/all.ts';
+import { FOLDER_CONFIGS } from '../../policy/folders/load.ts';
+import { CONFIG_PLACES } from '../../policy/inputs.ts';
+import { loadPolicy } from '../../policy/load.ts';
+import { PACK_FILE } from '../../policy/sources.ts';
+import { isInside, relativePath, temporaryFolder } from '../../system/files.ts';
 
 /** What the `policy` commands work on: the named policy, else the repository's config, else the pack in this folder. */
 export async function policyLocation(named?: string): Promise<PolicyLocation> {

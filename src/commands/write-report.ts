@@ -14,7 +14,7 @@ export interface FormatOptions {
 }
 
 /** Writes a whole run where the options say. */
-export function publish(run: Run, { format, output, brief }: FormatOptions): void {
+export function writeReport(run: Run, { format, output, brief }: FormatOptions): void {
   const { print, style } = outputTo(process.stdout);
   const summary = process.env.GITHUB_STEP_SUMMARY;
   const write = (brief ? BRIEF_FORMATTERS : FORMATTERS)[format];

@@ -1,12 +1,12 @@
-import { didYouMean, UserError, unlessUserError } from '../core/user-error.ts';
-import { openRepository, workingTree } from '../git/repository.ts';
-import { compilePolicy } from '../policy/compile.ts';
-import { loadPolicy } from '../policy/load.ts';
-import { isSamePack } from '../policy/packs/git-spec.ts';
-import { describePin, LOCK_FILE, type Pins, readPins, writePins } from '../policy/packs/lock-file.ts';
-import { outputTo } from '../terminal/output.ts';
-import { formerPin, isSamePin, showChanges } from './pack-changes.ts';
-import { checkPins } from './pack-check.ts';
+import { didYouMean, UserError, unlessUserError } from '../../core/user-error.ts';
+import { openRepository, workingTree } from '../../git/repository.ts';
+import { compilePolicy } from '../../policy/compile.ts';
+import { loadPolicy } from '../../policy/load.ts';
+import { isSamePack } from '../../policy/packs/git-spec.ts';
+import { describePin, LOCK_FILE, type Pins, readPins, writePins } from '../../policy/packs/lock-file.ts';
+import { outputTo } from '../../terminal/output.ts';
+import { formerPin, isSamePin, showChanges } from './changes.ts';
+import { checkPins } from './check.ts';
 
 export async function packUpdate(named: string | undefined, { check }: { check?: boolean }): Promise<number> {
   const repository = await openRepository();

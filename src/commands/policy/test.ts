@@ -1,10 +1,10 @@
-import { describeOrigin } from '../core/policy.ts';
-import type { Explanation } from '../core/selection/explanation.ts';
-import { runTests, type TestResults } from '../policy/tools/run-tests.ts';
-import { toJson } from '../report/json.ts';
-import { BLANK, type Row, type Style, table } from '../report/layout.ts';
-import { outputTo } from '../terminal/output.ts';
-import { policyLocation } from './policy-location.ts';
+import { describeOrigin } from '../../core/policy.ts';
+import type { Explanation } from '../../core/selection/explanation.ts';
+import { runTests, type TestResults } from '../../policy/tools/run-tests.ts';
+import { toJson } from '../../report/json.ts';
+import { BLANK, type Row, type Style, table } from '../../report/layout.ts';
+import { outputTo } from '../../terminal/output.ts';
+import { policyLocation } from './location.ts';
 
 export async function policyTest(named: string | undefined, { json }: { json?: boolean }): Promise<number> {
   const results = await runTests(await policyLocation(named));

@@ -1,7 +1,7 @@
-import { passedBy, type Target } from '../core/run.ts';
-import { fromEnvironment } from '../pipeline/request.ts';
-import { review } from '../pipeline/review.ts';
-import { heldOutput } from '../terminal/output.ts';
+import { passedBy, type Target } from '../../core/run.ts';
+import { fromEnvironment } from '../../pipeline/request.ts';
+import { review } from '../../pipeline/review.ts';
+import { heldOutput } from '../../terminal/output.ts';
 import { mayGo, type Push } from './blocked-push.ts';
 
 /** Reviews the refs of a push, round after round. Returns whether all may go. */

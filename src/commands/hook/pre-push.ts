@@ -1,13 +1,13 @@
 import { text } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
-import { UserError } from '../core/user-error.ts';
-import { parseRefUpdate, type RefUpdate } from '../git/remote.ts';
-import { PROBE_ANSWER, PROBE_VARIABLE } from '../hooks/script.ts';
-import { openContext } from '../pipeline/context.ts';
-import { newScheduler } from '../pipeline/review.ts';
-import { carriesCode, pushTargets } from '../pipeline/targets/push-targets.ts';
-import { displayOn } from '../terminal/display.ts';
-import { outputTo } from '../terminal/output.ts';
+import { UserError } from '../../core/user-error.ts';
+import { parseRefUpdate, type RefUpdate } from '../../git/remote.ts';
+import { PROBE_ANSWER, PROBE_VARIABLE } from '../../hooks/script.ts';
+import { openContext } from '../../pipeline/context.ts';
+import { newScheduler } from '../../pipeline/review.ts';
+import { carriesCode, pushTargets } from '../../pipeline/targets/push-targets.ts';
+import { displayOn } from '../../terminal/display.ts';
+import { outputTo } from '../../terminal/output.ts';
 import { reviewRefs } from './review-refs.ts';
 
 export async function prePush(remote: string, url: string | undefined): Promise<number> {

@@ -1,7 +1,7 @@
-import { shortOid } from '../core/diff/change.ts';
-import { plural, withCommas } from '../core/text/words.ts';
-import type { ReplayReport, Totals } from '../policy/tools/replay-report.ts';
-import { BLANK, type Row, type Style, table } from '../report/layout.ts';
+import { shortOid } from '../../core/diff/change.ts';
+import { plural, withCommas } from '../../core/text/words.ts';
+import type { ReplayReport, Totals } from '../../policy/tools/replay-report.ts';
+import { BLANK, type Row, type Style, table } from '../../report/layout.ts';
 
 const describeTotals = ({ calls, calls_per_commit }: Totals) =>
   `${calls_per_commit.toFixed(2)} model calls a commit (${withCommas(calls)} in all)`;
