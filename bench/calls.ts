@@ -1,4 +1,5 @@
 // Model calls a commit for each built-in policy, over the last 300 commits of the given clones. No model is called.
+// The last column is the share of commits for which the default picks security.
 // `--claimed` lists the commits that were taken to hold no code, so that they can be read.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -27,9 +28,14 @@ for (const name of POLICIES) policies.push((await compilePolicy({ root, target: 
 rmSync(root, { recursive: true });
 
 const row = (name, cells) => console.log(name.padEnd(26) + cells.map((cell) => cell.padStart(10)).join(''));
-const figures = (replayed) => POLICIES.map((_, index) => callsPerCommit(replayed, index).toFixed(2));
 
-row('', POLICIES);
+function figures(replayed) {
+  const withSecurity = replayed.filter(({ results }) => results[POLICIES.indexOf('default')].picks.has('security'));
+  const share = `${Math.round((100 * withSecurity.length) / replayed.length)}%`;
+  return [...POLICIES.map((_, index) => callsPerCommit(replayed, index).toFixed(2)), share];
+}
+
+row('', [...POLICIES, 'security']);
 const all = [];
 for (const clone of clones) {
   const git = new Git(resolve(process.env.INIT_CWD ?? '.', clone), process.env);
