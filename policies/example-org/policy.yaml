@@ -1,4 +1,4 @@
-# A worked pack for an organisation. Copy the folder to start your own; docs/packs.md is the guide.
+# A worked pack for an organisation. Copy the folder to start your own; docs/guides/organisation.md is the guide.
 version: 1
 extends: [review:default]
 

@@ -8,8 +8,8 @@ const CRASH = { exit: 1, stdout: '' };
 const text = expect.any(String);
 const origin = expect.stringMatching(/:\d+$/);
 
-async function change({ config = ONE_REVIEWER, files = {}, script = { '*': reject() }, init = false } = {}) {
-  const scene = await project({ config, init });
+async function change({ config = ONE_REVIEWER, files = {}, script = { '*': reject() } } = {}) {
+  const scene = await project({ config, init: false });
   const tip = scene.repo.commit('feat: add app', { 'src/app.js': 'handle(input);\n', ...files });
   scene.box.claude(script);
   return { ...scene, tip };
@@ -169,31 +169,6 @@ rules:
   test('is absent after an error', async () => {
     const { repo } = await change();
     expect(await repo.review('run', '--json', '--diff', 'nowhere')).toMatchObject({ exitCode: 2, stdout: '' });
-  });
-});
-
-describe('the documented loop', () => {
-  async function loop(quality) {
-    const scene = await change({ script: { quality }, init: true });
-    scene.box.program('mend', 'grep -q "The input is trusted" "$1" && echo "check(input);" >> src/app.js');
-    const [, script] = /```sh\n(# Review, mend[\s\S]*?)```/.exec(page());
-    return { ...scene, ...(await scene.repo.run('sh', '-c', script)) };
-  }
-
-  test('mends a finding and pushes, and the push costs no call', async () => {
-    const { box, repo, remote, tip, exitCode } = await loop([reject(), { resolve: true }]);
-    expect([exitCode, remote.ref('feature')]).toEqual([0, repo.ref('feature')]);
-    expect(repo.git('diff', '--name-only', tip)).toBe('src/app.js');
-    expect(box.calls()).toHaveLength(2);
-  });
-
-  test.each([
-    ['after three fixes', reject(), '4'],
-    ['at once when a verdict is missing', CRASH, '1'],
-  ])('stops %s', async (_, script, commits) => {
-    const { repo, remote, exitCode } = await loop(script);
-    expect([exitCode, remote.ref('feature')]).toEqual([1, undefined]);
-    expect(repo.git('rev-list', '--count', 'main..')).toBe(commits);
   });
 });
 

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -6,10 +6,7 @@ import { compileAll } from '../../../src/policy/folders/all.ts';
 import { CONFIG_PLACES } from '../../../src/policy/inputs.ts';
 import { runTests } from '../../../src/policy/tools/run-tests.ts';
 import { PROJECT, sandbox } from '../../support/index.ts';
-
-const pages = ['README.md', ...readdirSync(join(PROJECT, 'docs')).map((name) => `docs/${name}`)].filter(
-  (page) => page.endsWith('.md') && existsSync(join(PROJECT, page)),
-);
+import { PAGES } from '../../support/pages.ts';
 
 function blocksOf(page) {
   const text = readFileSync(join(PROJECT, page), 'utf8');
@@ -18,6 +15,8 @@ function blocksOf(page) {
     source: body.replace(new RegExp(`^${indent}`, 'gm'), ''),
     // A first line such as `# lefthook.yml` names the file. Any other block is a config.
     file: /^ *# *((?:[\w.@-]+\/)*[\w.-]*(?:\.ya?ml|\.lock|\.reviewrc))(?![\w/])/.exec(body)?.[1] ?? '.reviewrc.yaml',
+    // Cases are about the config that the page has shown, if it has.
+    config: /^```yaml\n(# \.reviewrc\.yaml\n[\s\S]*?)^```/m.exec(text.slice(0, index))?.[1],
   }));
 }
 
@@ -34,7 +33,7 @@ function filesNamedBy(file, policy) {
 }
 
 /** Loads a file of ours as `review policy check` or `review policy test` would. Rejects if either would fail. */
-async function load({ file, source }) {
+async function load({ file, source, config }) {
   const value = parse(source);
   const isTestFile = /\.test\.ya?ml$/.test(file);
   const isBesideConfig = isTestFile || /^\.reviewrc\.(lock|waivers\.yaml)$/.test(file);
@@ -42,13 +41,14 @@ async function load({ file, source }) {
   const box = sandbox();
   const folder = box.folder('work');
   folder.write({ ...filesNamedBy(file, value), [isTestFile ? '.reviewrc.test.yaml' : file]: source });
+  if (isTestFile && config) folder.write({ '.reviewrc.yaml': config });
   const target = isBesideConfig || CONFIG_PLACES.includes(file) ? undefined : join(folder.path, file);
   const location = { root: folder.path, store: box.folder('store').path, env: box.env, target };
   if (!value?.tests) await compileAll(location);
   else expect((await runTests(location)).cases.flatMap(({ failures }) => failures)).toEqual([]);
 }
 
-const blocks = pages.flatMap(blocksOf);
+const blocks = PAGES.flatMap(blocksOf);
 
 test.for(blocks.map((block) => [block.place, block.file, block]))('%s is a valid %s', async ([, , block]) => {
   await expect(load(block)).resolves.toBeUndefined();
