@@ -1,7 +1,7 @@
 # Every key is optional. Copy what you need into .reviewrc.yaml; docs/policy.md is the reference.
 version: 1
 
-# Built-in policies: review:default, review:panel, review:strict, review:lean.
+# Built-in policies: review:default, review:balanced, review:lean, review:strict, review:panel.
 # Also ./a/path, an npm package, or git+<url>#<ref>. Leaving this out means review:default.
 extends: [review:default]
 
@@ -17,10 +17,26 @@ trust: low
 # Have a second, independent call try to refute blocking findings. true: all | unsure: those nobody traced | false
 confirm: unsure
 
+# Files of written rules that reviewers get. This list replaces the default one.
+conventions: [REVIEW.md, AGENTS.md, docs/STYLE.md]
+
+# brief | full. Left out, the hook is brief and `review run` is full.
+output: brief
+
 claude:
   model: sonnet
+  effort: medium
   timeoutSeconds: 270 # one deadline for the whole review
   budgetUsd: 5 # no call starts once this much is spent
+
+# A larger push is refused before any call.
+limits: { maxLines: 20000, maxCalls: 50 }
+
+# true has the hook sign and push a receipt for each review.
+receipts: { publish: false }
+
+# In a monorepo, these folders may add reviewers and rules, each in a .reviewrc.yaml of its own.
+# folders: [services/*]
 
 # Not sent to reviewers, and always listed in the report. Adds to the inherited list.
 ignore: ["*.snap", testdata/]
@@ -38,6 +54,7 @@ reviewers:
     focus: Spelling, tone and clarity of the text that users see.
     files: [locales/] # pointed out to it first
     notPicked: No copy changed
+    advisory: true # its findings are shown, but never block
 
 # For each reviewer the last matching rule wins, and `require` always wins.
 rules:
@@ -53,6 +70,10 @@ rules:
     when: { anyFile: ["*.py"], lines: ['\.raw\('] }
     include: [security, performance]
     because: Raw SQL changed
+  - id: release
+    when: { edits: [version], branch: ["release/*"] }
+    include: [marketing]
+    because: A release is going out
 
 # The strictest matching rule wins. Reusing an inherited id needs `override`.
 gate:

@@ -24,23 +24,22 @@ export const names = (ids: string, earlier: string[] = []) => [...earlier, ...sp
 
 export const withInputs = (command: Command) =>
   command
-    .option('--diff <range>', 'A..B or A...B: B since its merge base with A. A alone: A..HEAD')
-    .option('--staged', 'the index, against HEAD')
-    .option('--uncommitted', 'all edits and untracked files, against HEAD')
+    .option('--diff <range>', 'review A..B from its merge base; A alone means A..HEAD')
+    .option('--staged', 'review the staged changes')
+    .option('--uncommitted', 'review all uncommitted edits and untracked files')
     .option('--with <ids>', 'reviewers to add, separated by commas', names)
-    .option('--only <ids>', 'ask just these reviewers; such a run vouches for no push', names)
+    .option('--only <ids>', 'ask just these reviewers; a push still asks the others', names)
     .option('--model <name>', "the model for this run, in place of the policy's")
     .option('--plan <file>', 'the task plan')
     .option('--issue <N>', 'name the run review-<N>', (issue) => fileName(issue.replace(/^#/, '')))
-    .option('--slug <name>', 'the start of the name of the run', fileName)
+    .option('--slug <name>', "start the run's name with this", fileName)
     .option('--offline', 'call no model: only the secret scan, commands and cached verdicts')
     .option('--fresh', 'ignore the cache and earlier reviews')
     .option('--policy-from <rev>', 'take the policy and waivers from this commit')
-    .option(
-      '--require-pack <pack>',
-      'apply this pack whether or not the config does',
-      (pack, earlier: string[] = []) => [...earlier, pack],
-    )
+    .option('--require-pack <pack>', 'apply this pack even if the config does not', (pack, earlier: string[] = []) => [
+      ...earlier,
+      pack,
+    ])
     .option('--allow-command <id>', 'let this command reviewer of a pack run, as `allowCommands` does', names)
     .option('--accept-waivers', 'with --policy-from, count the waivers that the change adds');
 
@@ -48,7 +47,7 @@ export const withFormats = (command: Command) =>
   command
     .addOption(new Option('--format <format>', 'how to print the result').choices(FORMATS).default('text'))
     .addOption(new Option('--json', 'the same as --format json').implies({ format: 'json' }))
-    .option('--brief', "print only what matters; JSON then leaves out the selection's trail")
+    .option('--brief', 'print only what matters; JSON then omits why reviewers were picked')
     .option('--output <file>', 'write the result to this file')
     .hook('preAction', () => {
       const { json, format } = command.opts();

@@ -66,7 +66,7 @@ export function buildProgram(): Command {
     ),
   )
     .option('--all', 'also show the rules that did not match')
-    .option('--research', 'select before any code exists, from --plan or --task')
+    .option('--research', 'pick from --plan or --task alone, before any code exists')
     .option('--task <text>', 'the work in words; counts as a commit message')
     .option('--json', 'print JSON')
     .action(lazily(async () => (await import('./explain.ts')).explainCommand));
@@ -123,13 +123,13 @@ export function buildProgram(): Command {
     .action(lazily(async () => (await import('./findings.ts')).findings));
   add(program, 'log', 'List the recorded runs', 'review log -n 5 --json', 'review log --since 7d')
     .option('-n, --limit <count>', 'how many; 20 by default, and all with --since', positiveInteger)
-    .option('--since <time>', 'those since 12h, 7d, 2w or YYYY-MM-DD, with their totals')
+    .option('--since <time>', 'list and total the runs since 12h, 7d, 2w or YYYY-MM-DD')
     .option('--json', 'print JSON')
     .action(lazily(async () => (await import('./log.ts')).log));
   add(
     program,
     'backtest',
-    'Review past commits that were later fixed, and as many that were not, and score the gate',
+    'Score the gate on past commits that later needed a fix, and on as many that did not',
     'review backtest --dry-run',
     'review backtest 20 --budget 15',
   )
@@ -137,7 +137,7 @@ export function buildProgram(): Command {
     .option('-n, --last <count>', 'how many commits to search for fixes', positiveInteger, 2000)
     .option('--dry-run', 'list the cases and the estimated cost, and call no model')
     .option('--yes', 'spend without asking')
-    .option('--budget <dollars>', 'for the whole backtest, in place of claude.budgetUsd', amount)
+    .option('--budget <dollars>', 'the most to spend on the whole backtest, in place of claude.budgetUsd', amount)
     .option('--model <name>', "the model, in place of the policy's")
     .option('--json', 'print JSON')
     .action(lazily(async () => (await import('./backtest.ts')).backtest));

@@ -13,7 +13,7 @@ const EXIT_STATUSES = `## Exit statuses
 | Status | Meaning |
 | --- | --- |
 | 0 | The push may go, or the command did its job |
-| 1 | The push is blocked, or the command's check failed (see below) |
+| 1 | The push is blocked |
 | 2 | A usage, policy or git error. This blocks a push too |
 | 128 + signal | The command was interrupted; Ctrl-C gives 130 |
 
@@ -37,7 +37,8 @@ const VARIABLES = `## Variables
 | \`NODE_PATH\` | More folders in which to find npm [packs](packs.md) |
 | \`NO_COLOR\`, \`FORCE_COLOR\`, \`COLUMNS\` | Colour, and the width where there is no terminal |
 
-In a [CI job](ci.md), GitHub's and GitLab's own variables say what to review.`;
+In a [CI job](ci.md), GitHub's and GitLab's own variables say what to review. With \`--policy-from\`,
+\`REVIEW_OFFLINE\` and \`REVIEW_OVERRIDE\` are ignored.`;
 
 const withDescendants = (command) => [command, ...command.commands.flatMap(withDescendants)];
 const fullName = (command) => (command.parent ? `${fullName(command.parent)} ${command.name()}` : command.name());

@@ -36,7 +36,7 @@ async function picks() {
   const names = ['default', 'balanced', 'lean'];
   const policies = await Promise.all(names.map(builtIn));
   const picked = async (policy, given) =>
-    (await runCase(policy, { name: '', given, expect: {} })).explanation.selected.join(', ');
+    (await runCase(policy, { name: '', given, expect: {} })).explanation.selected.toSorted().join(', ');
   const rows = Object.entries(CHANGES).map(async ([change, given]) => [
     change,
     ...(await Promise.all(policies.map((policy) => picked(policy, given)))),
