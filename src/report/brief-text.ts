@@ -1,5 +1,5 @@
 import { blockingEntries } from '../core/findings/gate.ts';
-import { groundsOf } from '../core/findings/outcome.ts';
+import { groundsOf, type Outcome } from '../core/findings/outcome.ts';
 import { type Entry, isEarlier, isLifted, isOnlyQuestion } from '../core/findings/punch-list.ts';
 import { passedBy, type Run } from '../core/run.ts';
 import { clipped, plural, withCommas } from '../core/text/words.ts';
@@ -98,6 +98,15 @@ function leftOutRows({ coverage: { reviewed, unreviewed, leftOut } }: Run, { col
 const elidedRows = (run: Run, { colors }: Style): Row[] =>
   elidedLines(run, 3).map((text) => ({ text, paint: colors.dim }));
 
+const isHeldBack = (outcome: Outcome) => outcome.kind === 'missing' && outcome.cause === 'secret';
+
+/** Reviewers that a secret held back have not failed, so one sentence stands for them all. */
+function verdicts(run: Run): string {
+  const others = run.outcomes.filter((outcome) => !isHeldBack(outcome));
+  const line = summaryLine({ ...run, outcomes: others });
+  return others.length < run.outcomes.length ? `${line} | Nothing was sent to a model` : line;
+}
+
 function facts(run: Run): string {
   const { coverage, usage, durationMs } = run;
   const leftOut = coverage.leftOut.length > 0 ? `, ${withCommas(coverage.leftOut.length)} left out` : '';
@@ -144,7 +153,7 @@ export function briefText(run: Run, style: Style, { withNextSteps = true } = {})
       ],
       style,
     );
-  const [summary, leftOut] = [summaryLine(run), [...leftOutRows(run, style), ...elidedRows(run, style)]];
+  const [summary, leftOut] = [verdicts(run), [...leftOutRows(run, style), ...elidedRows(run, style)]];
   const whole = layOut(summary, leftOut);
   if (paragraphs.length > 0 || whole.length <= CLEAN_LINES) return whole;
   // A clean push gives up the names of the files left out, which are still counted, and then the counts of nothing.

@@ -70,6 +70,13 @@ describe('brief output', () => {
     expect(lines).toHaveLength(5);
   });
 
+  it('does not list the reviewers that a secret held back as missing', () => {
+    const held = PANEL.map((reviewer) => ({ kind: 'missing', reviewer, cause: 'secret', detail: '' }));
+    const outcomes = [approves('secrets', { verdict: 'REJECT' }), ...held];
+    expect(textOf({ outcomes })).toMatch(/^Secrets: REJECT .* \| Nothing was sent to a model$/m);
+    expect(textOf({ outcomes })).not.toContain('MISSING');
+  });
+
   it('gives a finding of an earlier push one line', () => {
     const entries = [entry('h1', 'HIGH', { earlier: true, description: 'Long. '.repeat(50) })];
     expect(briefText(runOf({ entries }), STYLE).slice(2)).toEqual([
