@@ -7,6 +7,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execaSync } from 'execa';
 import colors from 'picocolors';
+import { CHANGES, INJECTION, MEND, OWN_RULE, START } from './demo-changes.js';
 
 const EXECUTABLE = fileURLToPath(new URL('../dist/review.cjs', import.meta.url));
 const scratch = mkdtempSync(join(tmpdir(), 'review-demo-'));
@@ -28,24 +29,27 @@ const hasModel = !process.env.REVIEW_OFFLINE && !login.failed && /"loggedIn":\s*
 Object.assign(env, { CI: '1', GITHUB_ACTIONS: '', GITLAB_CI: '', REVIEW_OFFLINE: hasModel ? '' : '1' });
 
 const say = (text) => console.log(`\n${colors.bold(colors.cyan(`▌ ${text}`))}`);
-const git = (...args) => execaSync('git', args, { cwd: work, env, extendEnv: false });
+const quietly = (program, ...args) => execaSync(program, args, { cwd: work, env, extendEnv: false }).stdout;
+const git = (...args) => quietly('git', ...args);
+const review = (...args) => quietly(process.execPath, EXECUTABLE, ...args);
 
 /** Shows a command and runs it. Returns whether it succeeded. */
 function show(name, ...args) {
-  console.log(colors.dim(`\n$ ${name === 'git' && !hasModel ? 'REVIEW_OFFLINE=1 ' : ''}${name} ${args.join(' ')}`));
+  console.log(colors.dim(`\n$ ${name} ${args.join(' ')}`));
   const [program, ...first] = name === 'review' ? [process.execPath, EXECUTABLE] : [name];
   return (
     spawnSync(program, [...first, ...args], { cwd: work, env, stdio: ['ignore', 'inherit', 'inherit'] }).status === 0
   );
 }
 
-function commit(files, ...how) {
+function commit({ message, files }) {
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(work, name)), { recursive: true });
     writeFileSync(join(work, name), content);
   }
   git('add', '--all');
-  git('commit', '--quiet', ...how);
+  git('commit', '--quiet', '-m', message);
+  console.log(`\n${colors.bold(message)}  ${colors.dim(Object.keys(files).join(', '))}`);
 }
 
 function stop(reason) {
@@ -53,91 +57,64 @@ function stop(reason) {
   process.exit(1);
 }
 
-const push = () => show('git', 'push', 'origin', 'find-user');
+const push = () => show('git', 'push', 'origin', 'change');
 
-const config = (token) => `export const githubToken = ${token};\n`;
-const users = (query) => `export async function findUser(db, email) {
-  const rows = await db.query(${query});
-  return rows[0] ?? null;
+function setUp() {
+  mkdirSync(work);
+  git('init', '--quiet', '--initial-branch=main');
+  git('init', '--quiet', '--bare', '--initial-branch=main', '../remote.git');
+  git('--git-dir=../remote.git', 'config', 'core.hooksPath', 'hooks');
+  // The local hooksPath keeps `review init` away from any hooks folder that the user's other repositories share.
+  const settings = {
+    'user.name': 'Demo',
+    'user.email': 'demo@example.com',
+    'commit.gpgSign': 'false',
+    'core.hooksPath': '.git/hooks',
+  };
+  for (const setting of Object.entries(settings)) git('config', ...setting);
+  git('remote', 'add', 'origin', '../remote.git');
+  commit(START);
+  git('push', '--quiet', 'origin', 'main');
+  review('init');
 }
-`;
-const TEST = `import assert from 'node:assert/strict';
-import { test } from 'node:test';
-import { findUser } from '../src/auth/users.js';
 
-test('passes the email as a parameter', async () => {
-  const db = { query: async (_, values) => values.map((email) => ({ id: 1, email })) };
-  assert.deepEqual(await findUser(db, "o'neil@example.com"), { id: 1, email: "o'neil@example.com" });
-});
+function showWhoIsPicked() {
+  const { selected, reviewers } = JSON.parse(review('explain', '--json'));
+  for (const id of selected) console.log(`  ${colors.green('✓')} ${id.padEnd(12)}  ${reviewers[id].reason}`);
+}
 
-test('gives null for an unknown email', async () => {
-  assert.equal(await findUser({ query: async () => [] }, 'nobody@example.com'), null);
-});
-`;
+const startBranch = () => git('checkout', '--quiet', '-B', 'change', 'main');
 
-say(
-  hasModel
-    ? 'claude is logged in, so real reviewers will read the code. This uses your account.'
-    : 'No logged-in claude, so this runs offline: only the secret scan works.',
-);
-mkdirSync(work);
-git('init', '--quiet', '--initial-branch=main');
-git('init', '--quiet', '--bare', '--initial-branch=main', '../remote.git');
-git('--git-dir=../remote.git', 'config', 'core.hooksPath', 'hooks');
-// The local hooksPath keeps `review init` away from any hooks folder that the user's other repositories share.
-const settings = {
-  'user.name': 'Demo',
-  'user.email': 'demo@example.com',
-  'commit.gpgSign': 'false',
-  'core.hooksPath': '.git/hooks',
-};
-for (const setting of Object.entries(settings)) git('config', ...setting);
-git('remote', 'add', 'origin', '../remote.git');
-commit(
-  { 'package.json': '{ "name": "shop", "type": "module", "scripts": { "test": "node --test" } }\n' },
-  '-m',
-  'chore: start the shop',
-);
-git('push', '--quiet', 'origin', 'main');
+say('1. A scratch repository with the hook, the default policy and one rule of its own');
+setUp();
+console.log(`\n${OWN_RULE.trimEnd()}`);
 
-say('1. Install the gate in a scratch repository');
-if (!show('review', 'init')) stop('review init failed.');
-git('checkout', '--quiet', '-b', 'find-user');
+say('2. Each change gets the stakeholders that it deserves. Picking them calls no model');
+for (const change of CHANGES) {
+  startBranch();
+  commit(change);
+  showWhoIsPicked();
+}
 
-say('2. Commit two faults: a token in the source, and SQL built from user input');
-const madeUpToken = `ghp_${randomBytes(18).toString('hex')}`;
-const faulty = {
-  'src/config.js': config(`'${madeUpToken}'`),
-  'src/auth/users.js': users(`"SELECT id, email FROM users WHERE email = '" + email + "'"`),
-};
-commit(
-  faulty,
-  '-m',
-  'feat: find a user by the email from the login form',
-  '-m',
-  'Also add the GitHub token setting and the review config.',
-);
+say('3. This one calls itself a refactoring, but its lines bring in security');
+startBranch();
+commit(INJECTION);
 show('review', 'explain');
-show('review', 'explain', 'security');
 
-say('3. Push. The local scan stops the token before anything is sent');
+say('4. A secret stops a push before anything is sent to a model');
+const madeUpToken = `ghp_${randomBytes(18).toString('hex')}`;
+commit({ message: 'chore: add a token', files: { 'src/config.js': `export const token = '${madeUpToken}';\n` } });
 if (push()) stop('The push should have been blocked.');
 
-say('4. Take the token out of the commit');
-commit({ 'src/config.js': config('process.env.GITHUB_TOKEN') }, '--amend', '--no-edit');
-if (hasModel) say(push() ? 'The reviewers let the SQL injection through.' : 'Blocked again, for the reasons above.');
+if (hasModel) {
+  say('5. Drop that commit and push the refactoring. The reviewers run on your claude account');
+  git('reset', '--quiet', '--hard', 'HEAD~');
+  say(push() ? 'The reviewers let the SQL injection through.' : 'Blocked, for the reasons above.');
 
-say('5. Mend the query, add a test, and push again');
-commit(
-  { 'src/auth/users.js': users("'SELECT id, email FROM users WHERE email = $1', [email]"), 'test/users.test.js': TEST },
-  '-m',
-  'fix: pass the email as a parameter',
-);
-if (!push()) stop('The push is still blocked, for the reasons above.');
-show('review', 'log');
-
-say(
-  hasModel
-    ? 'Pushed.'
-    : 'Pushed. No model reviewed anything, so nothing would have caught the SQL injection. Log in to claude and run the demo again to see the reviewers.',
-);
+  say('6. Mend the query, add a test, and push again');
+  commit(MEND);
+  if (!push()) stop('The push is still blocked, for the reasons above.');
+  say('Pushed.');
+} else {
+  say('No model reviewed anything. Run this again with claude logged in to see the reviewers judge the refactoring.');
+}
