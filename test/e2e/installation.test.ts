@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { publint } from 'publint';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { expectBlocked, expectPassed, HOOK, succeeds, uninitialised } from '../support/gated.ts';
@@ -9,7 +9,16 @@ import { Sandbox } from '../support/sandbox.ts';
 import { findProgram } from '../support/tools.ts';
 
 const TIMEOUT = { timeout: 600_000 };
-const CHECKERS = ['@biomejs/biome', '@microsoft/jest-sarif', 'fast-check', 'knip', 'publint', 'tsx', 'vitest'];
+const CHECKERS = [
+  '@biomejs/biome',
+  '@microsoft/jest-sarif',
+  '@xterm/headless',
+  'fast-check',
+  'knip',
+  'publint',
+  'tsx',
+  'vitest',
+];
 
 const inProject = (program, ...args) => execFileSync(program, args, { cwd: PROJECT, encoding: 'utf8' }).trim();
 
@@ -29,6 +38,8 @@ function npm(folder, ...args) {
   folder.sandbox.link('npm', findProgram('npm'));
   return succeeds(folder.run('npm', ...args, { env: NPM_SETTINGS }));
 }
+
+const localLinks = (markdown) => markdown.match(/(?<=\]\()(?!https?:)[^)#\s]+/g) ?? [];
 
 const origin = new Sandbox();
 const source = origin.repository('source');
@@ -61,12 +72,18 @@ describe('this project', () => {
     expect(source.read('dist/review.cjs')).toMatch(/^#!/);
   });
 
-  test('the tarball holds only what runs, and publint has nothing to say', async () => {
+  test('the tarball holds what runs, the manual and all that it links to, and publint has nothing to say', async () => {
     const unpacked = origin.folder('unpacked');
     const { stdout } = await succeeds(unpacked.run('tar', '-xvzf', from['a tarball']));
-    const RUNS =
-      /^package\/(dist\/.*\.(cjs|cts|json|txt)$|policies\/|package\.json|LICENSE|README|\.reviewrc\.example)/;
-    expect(stdout.split('\n').filter((name) => !RUNS.test(name))).toEqual([]);
+    const SHIPPED =
+      /^package\/(dist\/.*\.(cjs|cts|json|txt)$|(policies|docs|examples)\/|package\.json|LICENSE|README|\.reviewrc\.example)/;
+    const names = stdout.split('\n');
+    expect(names.filter((name) => !SHIPPED.test(name))).toEqual([]);
+    const linked = names
+      .filter((name) => /^package\/(README|docs\/.*)\.md$/.test(name))
+      .flatMap((page) => localLinks(unpacked.read(page)).map((link) => join(dirname(page), link)));
+    expect(linked).toContain('package/docs/blocked-push.svg');
+    expect(linked.filter((name) => !existsSync(join(unpacked.path, name)))).toEqual([]);
     expect((await publint({ pkgDir: join(unpacked.path, 'package'), pack: false })).messages).toEqual([]);
   });
 });
