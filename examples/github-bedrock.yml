@@ -19,7 +19,8 @@ jobs:
       - uses: actions/checkout@v6
         with:
           fetch-depth: 0
-          persist-credentials: false
+          # A private repository's receipts are fetched with this job's token, which can only read.
+          persist-credentials: true
 
       - uses: aws-actions/configure-aws-credentials@v5
         with:

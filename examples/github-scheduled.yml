@@ -21,6 +21,8 @@ jobs:
       - uses: actions/checkout@v6
         with:
           fetch-depth: 0
+          # The audit fetches the receipts with this job's token.
+          persist-credentials: true
 
       - name: Build review
         run: |

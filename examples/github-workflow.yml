@@ -23,7 +23,8 @@ jobs:
       - uses: actions/checkout@v6
         with:
           fetch-depth: 0
-          persist-credentials: false
+          # A private repository's receipts are fetched with this job's token, which can only read.
+          persist-credentials: true
 
       # Your copy of this project, at a commit that you have read.
       - id: review
