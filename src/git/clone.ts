@@ -14,6 +14,8 @@ interface Remote {
   /** Where a relative URL starts. */
   cwd: string;
   env: NodeJS.ProcessEnv;
+  /** A folder to work in, which is removed afterwards. */
+  scratch: string;
 }
 
 /** Config given in the environment stays: in CI that is where credentials for a private pack are. */
@@ -23,9 +25,12 @@ const remoteEnvironment = (env: NodeJS.ProcessEnv) => ({
 });
 
 /** The tags of a repository, each with the commit that it leads to. */
-export async function listTags({ url, cwd, env }: Remote): Promise<Map<string, string>> {
-  const lines = await new Git(cwd, remoteEnvironment(env)).lines(['ls-remote', '--tags', '--', url], {
-    timeoutSeconds,
+export async function listTags({ url, cwd, env, scratch }: Remote): Promise<Map<string, string>> {
+  const lines = await inScratch(scratch, async () => {
+    // Like a clone, this must not read the project's git config. In CI its token would be sent in place of the pack's.
+    const git = new Git(cwd, { ...remoteEnvironment(env), GIT_DIR: scratch });
+    await git.bytes(['init', '--bare', '--quiet', '--template=']);
+    return git.lines(['ls-remote', '--tags', '--', url], { timeoutSeconds });
   });
   // An annotated tag is listed twice, and the second line has its commit.
   return new Map(
@@ -37,14 +42,11 @@ export async function listTags({ url, cwd, env }: Remote): Promise<Map<string, s
 }
 
 /** Checks out `ref` of `url` under `scratch`, which is gone once `take` has returned. */
-export async function fetchSnapshot<T>(
-  { url, ref, cwd, env: inherited, scratch }: Remote & { ref: string; scratch: string },
+export function fetchSnapshot<T>(
+  { url, ref, cwd, env: inherited, scratch }: Remote & { ref: string },
   take: (commit: string, tree: string) => T,
 ): Promise<T> {
-  const cleanUp = onExit(() => remove(scratch));
-  try {
-    remove(scratch);
-    mkdirSync(dirname(scratch), { recursive: true });
+  return inScratch(scratch, async () => {
     const env = remoteEnvironment(inherited);
     const clone = join(scratch, 'clone');
     const command = ['-c', 'clone.defaultRemoteName=origin', 'clone', '--bare', '--quiet', '--no-local', '--template='];
@@ -60,6 +62,15 @@ export async function fetchSnapshot<T>(
     const checkout = new Checkout(repository, scratch);
     await checkout.moveTo(commit);
     return take(commit, checkout.tree);
+  });
+}
+
+async function inScratch<T>(scratch: string, work: () => Promise<T>): Promise<T> {
+  const cleanUp = onExit(() => remove(scratch));
+  try {
+    remove(scratch);
+    mkdirSync(dirname(scratch), { recursive: true });
+    return await work();
   } finally {
     cleanUp();
   }

@@ -67,6 +67,8 @@ describe('a git pack', () => {
     expect(repo.git('status', '--short')).toBe('');
     await succeed(repo, 'pack', 'add', `${pack.spec}#main:web`);
     repo.commit('chore: use the pack');
+    // The project's own git config, where a CI checkout leaves its token, is not for a pack's host.
+    repo.git('config', 'url.file:///nowhere.insteadOf', `file://${pack.path}`);
     const check = () => repo.review('pack', 'update', '--check');
 
     pack.commit('Another pack', version(10));

@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import { listTags } from '../../git/clone.ts';
 import { type Repository, workingTree } from '../../git/repository.ts';
 import { isGitSpec, parseGitSpec } from '../../policy/packs/git-spec.ts';
@@ -32,5 +34,6 @@ export async function checkPins(repository: Repository, pinned: Pins, latest: Pi
 async function newerReleases(repository: Repository, spec: string, { commit }: Pin): Promise<string[]> {
   if (!isGitSpec(spec) || !commit) return [];
   const { url, ref } = parseGitSpec(spec);
-  return newerTags(ref, commit, await listTags({ url, cwd: workingTree(repository), env: repository.env }));
+  const scratch = join(repository.store, 'packs', `listing-${randomUUID()}`);
+  return newerTags(ref, commit, await listTags({ url, cwd: workingTree(repository), env: repository.env, scratch }));
 }
