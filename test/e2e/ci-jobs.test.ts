@@ -66,6 +66,8 @@ function expressions(context) {
   return { evaluate, expand: (text) => text.replace(/\$\{\{(.*?)\}\}/gs, (_, inner) => evaluate(inner) ?? '') };
 }
 
+const GITHUB_EXAMPLES = readdirSync(join(PROJECT, 'examples')).filter((name) => name.startsWith('github-'));
+
 const reviewStep = (example) =>
   parse(source(`examples/${example}`)).jobs.review.steps.find(({ id }) => id === 'review');
 
@@ -248,10 +250,18 @@ describe('the GitHub action', () => {
     expect([exitCode, summary]).toEqual([0, expect.stringContaining('Overridden, on the record: the API is down')]);
   });
 
+  test('has examples that may all fetch receipts, and may write only if they sign', () => {
+    for (const name of GITHUB_EXAMPLES) {
+      const { permissions, jobs } = parse(source(`examples/${name}`));
+      const inputs = Object.assign({}, ...Object.values(jobs).flatMap(({ steps }) => steps.map((step) => step.with)));
+      const needed = inputs['signing-key'] ? 'write' : 'read';
+      expect([inputs['persist-credentials'], permissions.contents], name).toEqual([true, needed]);
+    }
+  });
+
   test.skipIf(lacks('actionlint'))('and its examples pass actionlint', async () => {
     const repo = sandbox().repository('lint');
     const localCopy = (name) => source(`examples/${name}`).replace(/uses: your-org\/\S+/, 'uses: ./');
-    const examples = readdirSync(join(PROJECT, 'examples')).filter((name) => name.startsWith('github-'));
     // actionlint reads only an action's metadata, so its steps are checked again as a workflow's.
     const inputs = Object.fromEntries(Object.keys(action.inputs).map((name) => [name, { type: 'string' }]));
     const asWorkflow = {
@@ -261,7 +271,7 @@ describe('the GitHub action', () => {
     const local = localCopy('github-workflow.yml');
     repo.write({
       'action.yml': source('action.yml'),
-      ...Object.fromEntries(examples.map((name) => [`.github/workflows/${name}`, localCopy(name)])),
+      ...Object.fromEntries(GITHUB_EXAMPLES.map((name) => [`.github/workflows/${name}`, localCopy(name)])),
       '.github/workflows/steps.yml': stringify(asWorkflow),
     });
     expect(await repo.run(findProgram('actionlint'))).toMatchObject({ exitCode: 0, all: '' });
