@@ -45,7 +45,7 @@ export interface Selection {
   schema_version: 1;
   mode: 'review' | 'research';
   selected: string[];
-  /** Reviewers that one rule excluded and another required. */
+  /** Reviewers that the files or lines picked, and that the messages and plans would have left out. */
   overridden: string[];
   flags: string[];
   signals: { flag: string; rule: string; reason: string; origin: string }[];
@@ -109,9 +109,10 @@ export interface Entry {
   recommendations: string[];
   rules: string[];
   code: string | null;
-  /** Why the commit does not bear its place out. */
-  doubt: string | null;
+  /** What did not fit when the file, line and quote were checked against the commit. */
+  doubt: 'no-such-file' | 'no-such-quote' | 'no-such-line' | 'outside-change' | 'removed-code' | null;
   confidence: Confidence;
+  /** A gate rule with the outcome `block` counts it. */
   blocking: boolean;
   advisory: boolean;
   /** It only warned, in an earlier push. */
@@ -124,8 +125,8 @@ export interface ReviewerResult {
   status: 'APPROVED' | 'CONCERNS' | 'REJECTED' | 'SKIPPED' | 'MISSING';
   summary: string | null;
   skip_reason: string | null;
-  /** Where the verdict came from, such as `call` or `cache`. */
-  source: string | null;
+  /** Where the verdict came from. `update` is a re-review, and `scan` the secret scan. */
+  source: 'call' | 'update' | 'cache' | 'earlier-pushes' | 'receipt' | 'rule' | 'scan' | null;
   advisory: boolean;
   concerns: Finding[];
 }
@@ -172,7 +173,14 @@ export interface RunResult {
   passed_by: 'gate' | 'override' | 'trust' | null;
   override: string | null;
   skipped: string | null;
-  fix: { result: string; rounds: number; detail: string; ref?: string; commit?: string; slug?: string } | null;
+  fix: {
+    result: 'fixed' | 'gave-up' | 'no-change' | 'failed';
+    rounds: number;
+    detail: string;
+    ref?: string;
+    commit?: string;
+    slug?: string;
+  } | null;
   replies: { id: string; reviewer: string; text: string; result: 'upheld' | 'withdrawn'; reason: string }[];
   range: { base: string; tip: string; commits: number; label: string; destination: string | null };
   started_at: string;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { EXECUTABLE, ONE_REVIEWER, PROJECT, project, reject, TOKEN } from '../support/index.ts';
 
-const page = () => readFileSync(join(PROJECT, 'docs/agents.md'), 'utf8');
+const types = readFileSync(join(PROJECT, 'src/api.d.ts'), 'utf8');
 const CRASH = { exit: 1, stdout: '' };
 const text = expect.any(String);
 const origin = expect.stringMatching(/:\d+$/);
@@ -56,7 +56,7 @@ rules:
       ...(Array.isArray(value) || ['reviewers', 'stakeholder_results'].includes(parent) ? [] : [key]),
       ...fieldsOf(inner, key),
     ]);
-  const undocumented = (json) => [...new Set(fieldsOf(json))].filter((name) => !page().match(`[\`.]${name}[\`.[]`));
+  const undocumented = (json) => [...new Set(fieldsOf(json))].filter((name) => !types.match(` ${name}\\??: `));
 
   test('of run has exactly these fields, and each is documented', async () => {
     const { repo, tip } = await change(scene);
@@ -84,9 +84,10 @@ rules:
           summary: 'Read it.',
           skip_reason: null,
           source: 'call',
+          advisory: false,
           concerns: [{ ...place, description, recommendation, rule: 'trust', quote: 'handle(input);' }],
         },
-        security: { status: 'MISSING', summary: null, skip_reason: null, source: null, concerns: [] },
+        security: { status: 'MISSING', summary: null, skip_reason: null, source: null, advisory: false, concerns: [] },
       },
       aggregated_concerns: {
         critical: [
@@ -101,6 +102,8 @@ rules:
             code: 'handle(input);',
             doubt: null,
             blocking: true,
+            advisory: false,
+            earlier: false,
             waiver: null,
             confirmation: null,
           },
@@ -114,6 +117,7 @@ rules:
         reviewed: ['src/app.js'],
         unreviewed: [],
         left_out: [{ file: 'a.gen', rule: 'ignore', origin }],
+        elided: [],
         changed_lines: 1,
         parts: 1,
       },
@@ -137,6 +141,7 @@ rules:
       override: null,
       skipped: null,
       fix: null,
+      replies: [],
       range: { base: repo.ref('main'), tip, commits: 1, label: 'feature → origin/feature', destination: 'feature' },
       started_at: expect.stringMatching(/^\d{4}-.*Z$/),
       notices: [],
