@@ -53,6 +53,6 @@ export async function costRows({ git }: Repository, root: string): Promise<Row[]
         purpose,
       ]),
     ),
-    { text: 'To choose one: review init --policy balanced' },
+    { text: 'To switch: review init --policy <name>' },
   ];
 }

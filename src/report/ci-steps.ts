@@ -19,10 +19,12 @@ const MAX_WAIVER_CHARACTERS = 10_000;
 export function ciSteps(run: Run): Step[] {
   if (passedBy(run)) return [];
   const entries = blockingEntries(run.decision, run.entries);
-  const waivableIds = blockers(run.decision).flatMap(({ waivable, entries }) => (waivable ? entries : []));
+  const waivableIds = blockers(run.decision).flatMap((rule) => (rule.waivable ? rule.entries : []));
+  const waivable = entries.filter(({ id }) => waivableIds.includes(id));
+  const isProposed = ({ waiver }: Entry) => waiver?.state === 'proposed';
   let length = 0;
-  const waivers = entries
-    .filter(({ id }) => waivableIds.includes(id))
+  const waivers = waivable
+    .filter((entry) => !isProposed(entry))
     .map(waiverLines)
     .filter((lines) => {
       length += lines.join('\n').length;
@@ -33,6 +35,10 @@ export function ciSteps(run: Run): Step[] {
     isFixable(run) && {
       text: 'Mend the findings and push again. To have claude mend them, run this in your clone:',
       lines: [`review run --diff ${rangeOf(run)}`, 'review fix'],
+    },
+    waivable.some(isProposed) && {
+      text: 'Ask a maintainer to accept the waivers that this change adds (--accept-waivers).',
+      lines: [],
     },
     waivers.length > 0 && {
       text: `To waive a wrong finding, add its lines to ${WAIVER_FILE} with your reason, and push. A maintainer then has to accept the waiver (--accept-waivers).`,

@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -48,7 +48,7 @@ test('when a push is blocked', async () => {
     expect(exitCode, stderr).toBe(1);
     return stderr;
   }
-  const blockOn = (file) => block({ [file]: app(BAD) }, { quality: [reject({ file, line: 2, quote: BAD })] });
+  const blockOn = (file) => block({ [file]: `run('${file}');\n` }, { quality: reject({ file }) });
   async function expectWayOut(heading, fill) {
     const output = await follow(heading, repo, fill);
     expect(isPushed(repo), heading).toBe(true);
@@ -87,7 +87,7 @@ test('making it cheaper', async () => {
   await follow('Choose a smaller policy', repo);
   expect(repo.read('.reviewrc.yaml')).toContain('review:balanced');
   await follow('Trim the rest', repo);
-  expect(await follow('Check the saving', repo)).toMatch(/feat: add sums\n.*loses/);
+  expect(await follow('Check the saving', repo)).toMatch(/Going from HEAD to this policy.*\n.*feat: add sums\n.*loses/);
   await repo.push();
 
   box.claude({});
@@ -163,7 +163,7 @@ test('in CI', async () => {
   const { box, repo, remote } = await rejected({ init: false, script: { quality: REJECTS } });
   await follow('On GitHub', repo);
   const { with: inputs } = parse(repo.read('.github/workflows/review.yml')).jobs.review.steps.at(-1);
-  expect(Object.keys(parse(box.folder('.').sh('cat "$1"/action.yml', PROJECT)).inputs)).toEqual(
+  expect(Object.keys(parse(readFileSync(join(PROJECT, 'action.yml'), 'utf8')).inputs)).toEqual(
     expect.arrayContaining(Object.keys(inputs)),
   );
   repo.commit('ci: review');
@@ -176,7 +176,9 @@ test('in CI', async () => {
 
   await repo.review('waive', idIn(await follow('When the check blocks', repo, { exitCode: 1 })), '--reason', 'Ours');
   job.commit('chore: waive', { '.reviewrc.waivers.yaml': repo.read('.reviewrc.waivers.yaml') });
-  await follow('Anywhere else', job, { exitCode: 1 });
+  const waiting = await follow('Anywhere else', job, { exitCode: 1 });
+  expect(waiting).toContain('Ask a maintainer to accept');
+  expect(waiting).not.toContain('To waive a wrong finding');
   await follow('Accept a waiver', job);
 });
 
@@ -225,6 +227,7 @@ test('rolling it out to an organisation', async () => {
   pack.commit('Add refunds', { 'policy.yaml': pack.read('policy.yaml').replace('pci: [', 'pci: [refunds/, ') });
   pack.git('push', '--quiet', url, 'v1');
   const updated = await follow('Update it', repo);
+  expect(updated).not.toContain('~ setting');
   expect(updated).toMatch(/~ path set pci\n\s+\+ - refunds\//);
   expect(updated).toMatch(/docs: explain refunds\n.*gains security \(org-pci\)\n.*gains legal \(org-pci\)/);
   expect(repo.git('status', '--porcelain')).toBe('');

@@ -19,7 +19,10 @@ export function replayRows(report: ReplayReport, { colors: { bold, green, red } 
     BLANK,
     ...picks,
     BLANK,
-    { text: `Compared with ${against}, ${plural(changes.length, 'commit')} would get other reviewers`, paint: bold },
+    {
+      text: `Going from ${against} to this policy changes the reviewers of ${plural(changes.length, 'commit')}`,
+      paint: bold,
+    },
     ...changes.flatMap(({ commit, subject, gains, loses }) => [
       { lead: `  ${shortOid(commit)} `, text: subject },
       ...gains.map(({ reviewer, rule }) => ({ lead: '    + ', text: `gains ${reviewer} (${rule})`, paintLead: green })),

@@ -3,8 +3,8 @@ import { stringify } from 'yaml';
 import type { Policy } from '../../core/policy.ts';
 import { diffTexts } from '../../git/diff.ts';
 
-/** Each named thing in a policy, as text, without where it was written. */
-function parts({ shared, claudeLockedBy: _, ...policy }: Policy): Map<string, string> {
+/** Each named thing in a policy, as text, without where it was written. The packs' pins are no part of what it says. */
+function parts({ shared, claudeLockedBy: _, packs: _pins, ...policy }: Policy): Map<string, string> {
   const { rules, gate, reviewers, languages, paths, ...settings } = { ...policy, ...shared };
   const byId = (kind: string, list: { id: string }[]) =>
     list.map(({ id, ...rest }): [string, unknown] => [`${kind} ${id}`, rest]);

@@ -131,6 +131,7 @@ test('GitLab gets each finding with its place, and an entry when nobody looked',
 
 test('the waivers that a report offers work in a clone that never saw the run, whatever text they hold', async () => {
   const { repo, report } = await hostile();
+  repo.commit('chore: take the waiver back', { '.reviewrc.waivers.yaml': null });
   const waivers = marked.lexer(await report('markdown', IN_CI)).findLast(({ type }) => type === 'code').text;
   repo.commit('chore: waive', { '.reviewrc.waivers.yaml': waivers });
   expect(await report('github', { ...IN_CI, acceptWaivers: true })).toMatch(/^::notice title=Stakeholder review/);
@@ -151,7 +152,7 @@ describe('Markdown', () => {
     const count = (name) => tags.filter((tag) => tag === name).length;
     const OURS = 'h2 h3 ul li table thead tbody tr th td input strong em code pre p'.split(' ');
     expect(tags.filter((tag) => !OURS.includes(tag))).toEqual([]);
-    expect(['h2', 'h3', 'td', 'input', 'pre'].map(count)).toEqual([1, 3, 4, 2, 3]);
+    expect(['h2', 'h3', 'td', 'input', 'pre'].map(count)).toEqual([1, 3, 4, 2, 2]);
     const prose = marked.parse(markdown).replace(/<code[\s\S]*?<\/code>/g, '');
     expect(prose).toContain('&lt;img src=x onerror=alert(1)&gt;');
     expect(prose).not.toMatch(/@everyone|#12/);
