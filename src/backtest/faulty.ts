@@ -40,12 +40,16 @@ function namedBySubject(history: readonly PastCommit[], age: number): { evidence
   return reverted ? [{ evidence: 'revert', name: reverted.commit.oid }] : [];
 }
 
-/** Commits that were later fixed, each once: first those that a fix names, then those that blame does. */
+/**
+ * Commits that were later fixed, each once: first those that a fix names, then those that blame does.
+ * A revert points at no place and makes an easy case, so all but the first `earlyReverts` come last.
+ */
 export async function* faultyCases(
   git: Git,
   policy: Policy,
   history: readonly PastCommit[],
   links: readonly Link[],
+  earlyReverts: number,
 ): AsyncGenerator<FaultyCase> {
   const known = new Map(history.map((past) => [past.commit.oid, past]));
   const taken = new Set<string>();
@@ -64,12 +68,25 @@ export async function* faultyCases(
   // Where a revert was itself reverted, the project wanted the code after all.
   const undone = new Set(links.filter(({ evidence }) => evidence === 'revert').map(({ faulty }) => faulty));
   const revertsOne = (fix: PastCommit) => links.filter((link) => link.fix === fix).length === 1;
-  for (const { fix, faulty, evidence } of links) {
+  async function namedCase({ fix, faulty, evidence }: Link): Promise<FaultyCase | undefined> {
     const past = fix.size > 0 && (await unusedCommit(faulty));
-    if (!past || !(await isAncestor(git, faulty, fix.commit.oid))) continue;
+    if (!past || !(await isAncestor(git, faulty, fix.commit.oid))) return undefined;
     // Of several commits that were reverted together, any one may be sound.
     const showsFault = !undone.has(fix.commit.oid) && revertsOne(fix) && !isHousekeeping(subjectOf(past.commit));
-    if (evidence === 'trailer' || showsFault) yield take(past, fix, evidence, await linesFixedIn(git, faulty, fix));
+    if (evidence === 'revert' && !showsFault) return undefined;
+    return take(past, fix, evidence, await linesFixedIn(git, faulty, fix));
+  }
+
+  const late: Link[] = [];
+  let reverts = 0;
+  for (const link of links) {
+    if (link.evidence === 'revert' && reverts >= earlyReverts) {
+      late.push(link);
+      continue;
+    }
+    const found = await namedCase(link);
+    if (found?.evidence === 'revert') reverts++;
+    if (found) yield found;
   }
   const linked = new Set(links.map(({ fix }) => fix));
   for (const fix of history.filter((each) => !linked.has(each) && isSmallFix(each))) {
@@ -79,6 +96,10 @@ export async function* faultyCases(
     if (!past || past.size > MAX_BLAMED_LINES || isHousekeeping(subjectOf(past.commit))) continue;
     if ((await changesCode(git, policy, fix)) && (await changesCode(git, policy, past)))
       yield take(past, fix, 'blame', origins);
+  }
+  for (const link of late) {
+    const found = await namedCase(link);
+    if (found) yield found;
   }
 }
 

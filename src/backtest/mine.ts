@@ -14,7 +14,7 @@ export async function mine(git: Git, policy: Policy, { count, last }: { count: n
   const history = await readEdits(git, policy, await readRecentCommits(git, last));
   const links = await readLinks(git, history);
   const faulty: FaultyCase[] = [];
-  for await (const found of faultyCases(git, policy, history, links)) {
+  for await (const found of faultyCases(git, policy, history, links, Math.ceil(count / 3))) {
     faulty.push(found);
     if (faulty.length === count) break;
   }

@@ -1,6 +1,6 @@
 import type { Mined } from '../core/backtest/case.ts';
 import { type Case, fixedRanges, subjectOf } from '../core/backtest/case.ts';
-import type { Estimate, Results } from '../core/backtest/score.ts';
+import type { Estimate, FaultShares, Results } from '../core/backtest/score.ts';
 import { NEAR_LINES, type ReviewerScore, type Scored, type Share, type Summary } from '../core/backtest/score.ts';
 import { shortOid } from '../core/diff/change.ts';
 import type { Failure } from '../core/findings/outcome.ts';
@@ -71,15 +71,17 @@ const shareText = ({ count, of, interval: [low, high] }: Share) =>
 const reviewerText = ({ asked, found, foundAlone, cleanBlocked, costUsd }: ReviewerScore) =>
   `found ${found}, ${foundAlone} alone; blocked ${cleanBlocked} that survived; ${dollars(costUsd)} for ${plural(asked, 'case')}`;
 
+const faultRows = (shares: FaultShares): Row[] =>
+  table((['caught', 'warned', 'missed'] as const).map((result) => [result, shareText(shares[result])]));
+
 export function resultRows({ usage, stoppedBy }: Results, summary: Summary, { colors: { bold } }: Style): Row[] {
   return [
     BLANK,
     { text: 'Commits that were later fixed', paint: bold },
-    ...table([
-      ['caught', shareText(summary.caught)],
-      ['warned', shareText(summary.warned)],
-      ['missed', shareText(summary.missed)],
-    ]),
+    ...faultRows(summary),
+    ...(summary.placed.caught.of < summary.caught.of
+      ? [{ text: 'Without those where any finding counts, such as reverts', paint: bold }, ...faultRows(summary.placed)]
+      : []),
     { text: 'Commits whose lines survived', paint: bold },
     ...table([['blocked', shareText(summary.cleanBlocked)]]),
     ...(summary.reviewers.length > 0 ? [BLANK, { text: 'Reviewers', paint: bold }] : []),

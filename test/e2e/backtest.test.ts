@@ -78,7 +78,9 @@ test('backtest mines a history, asks before it spends, resumes, and scores the g
 
   const stopped = await repo.review('backtest', '--yes', '--budget', '0.02');
   expect([stopped.exitCode, box.called().length], stopped.all).toEqual([1, 2]);
-  expect(stopped.stdout).toMatch(/warned +\w+ Add a cache.*for want of a verdict: 4 cases.*budget is spent.*rough/s);
+  expect(stopped.stdout).toMatch(
+    /warned +\w+ Add a cache.*such as reverts.*for want of a verdict: 4 cases.*budget is spent.*rough/s,
+  );
 
   const { cases, summary, exitCode } = await repo.json('backtest', '--yes');
   expect([exitCode, summary.calls, box.called().length]).toEqual([0, 5, 7]);
@@ -92,6 +94,7 @@ test('backtest mines a history, asks before it spends, resumes, and scores the g
   });
   expect(summary).toMatchObject({
     caught: { count: 1, of: 3 },
+    placed: { caught: { count: 1, of: 2 }, warned: { count: 0 } },
     clean_blocked: { count: 1, of: 3 },
     reviewers: {
       quality: { asked: 6, found: 2, found_alone: 2, clean_blocked: 1, cost_usd: expect.closeTo(0.06) },
@@ -108,6 +111,16 @@ test('backtest mines a history, asks before it spends, resumes, and scores the g
   const store = join(repo.path, '.git/review');
   expect(readdirSync(store).filter((name) => /findings|runs|ranges|^cache$/.test(name))).toEqual([]);
   expect(['findings', 'runs'].filter((name) => existsSync(join(store, 'backtest', name)))).toEqual([]);
+});
+
+test('reverts take a third of the places, and more only when no other case is left', async () => {
+  const repo = sandbox().repository('work');
+  repo.sh(`git commit --quiet --allow-empty -m Start
+for name in a b c d; do echo "$name();" >$name.js; git add --all; git commit --quiet -m "Add $name"; done
+git revert --no-edit HEAD~3..HEAD`);
+  repo.commit('fix: pass the size', { 'a.js': 'a(size);\n' });
+  const { cases } = await repo.json('backtest', '3', '--dry-run');
+  expect(cases.flatMap(({ evidence }) => evidence ?? [])).toEqual(['revert', 'blame', 'revert']);
 });
 
 test('a history with no fix gets a message that says what a case needs', async () => {

@@ -65,10 +65,15 @@ export interface ReviewerScore {
   costUsd: number;
 }
 
-export interface Summary {
+export interface FaultShares {
   caught: Share;
   warned: Share;
   missed: Share;
+}
+
+export interface Summary extends FaultShares {
+  /** Without the vague cases, on which any finding counts. */
+  placed: FaultShares;
   cleanBlocked: Share;
   unscored: number;
   reviewers: ReviewerScore[];
@@ -90,16 +95,21 @@ function isHit(raised: Raised, { lines }: FaultyCase): boolean {
   return lines.some(isNear);
 }
 
+const count = (all: readonly Scored[], ...results: Result[]) =>
+  all.filter(({ result }) => results.includes(result)).length;
+
+function faultShares(all: readonly Scored[]): FaultShares {
+  const shareOf = (result: Result) => share(count(all, result), count(all, 'caught', 'warned', 'missed'));
+  return { caught: shareOf('caught'), warned: shareOf('warned'), missed: shareOf('missed') };
+}
+
 export function summarize(all: readonly Scored[]): Summary {
-  const count = (...results: Result[]) => all.filter(({ result }) => results.includes(result)).length;
-  const faulty = count('caught', 'warned', 'missed');
   const ids = new Set(all.flatMap(({ reviewed }) => Object.keys(reviewed.costs)));
   return {
-    caught: share(count('caught'), faulty),
-    warned: share(count('warned'), faulty),
-    missed: share(count('missed'), faulty),
-    cleanBlocked: share(count('blocked'), count('blocked', 'passed')),
-    unscored: count('unscored'),
+    ...faultShares(all),
+    placed: faultShares(all.filter((each) => each.case.kind === 'faulty' && !each.case.isVague)),
+    cleanBlocked: share(count(all, 'blocked'), count(all, 'blocked', 'passed')),
+    unscored: count(all, 'unscored'),
     reviewers: [...ids].map((id) => scoreReviewer(id, all)).sort((a, b) => b.found - a.found || b.costUsd - a.costUsd),
   };
 }

@@ -82,6 +82,17 @@ test('the summary leaves out unscored cases, and credits a reviewer who was alon
   });
 });
 
+test('a catch on a reverted commit does not raise the share of placed faults', () => {
+  const summary = summarize([
+    score({ ...FAULTY, isVague: true }, reviewed(raised({ blocks: true }))),
+    score(FAULTY, reviewed()),
+  ]);
+  expect(summary).toMatchObject({
+    caught: { count: 1, of: 2 },
+    placed: { caught: { count: 0, of: 1 }, missed: { count: 1, of: 1 } },
+  });
+});
+
 test.for([
   [0, 10, 0, 0.2775],
   [5, 10, 0.2366, 0.7634],
