@@ -5,7 +5,9 @@ const RUN = /[A-Za-z0-9+/]{24}[A-Za-z0-9+/]*={0,2}/g;
 const NEXT_LINE = /(\r?\n[ \t]{0,80})([A-Za-z0-9+/]+={0,2})(?=["']?\r?$)/my;
 const WRAPPED_WIDTH = 60;
 
-const isText = (base64: string) => /^[\t\n\r -~]+$/.test(Buffer.from(base64.slice(0, 24), 'base64').toString('latin1'));
+/** Only the start is decoded, so its last character may be cut in two. */
+const isText = (base64: string) =>
+  /^(?:[\t\n\r]|[^\p{Cc}\uFFFD])+\uFFFD?$/u.test(Buffer.from(base64.slice(0, 24), 'base64').toString());
 
 /** The runs of base64 that stand for text, as in a Kubernetes Secret. One that is wrapped has a span for each line. */
 export function encodedTexts(text: string): { spans: Span[]; decoded: string }[] {

@@ -10,6 +10,8 @@ const DRIVER_LOGINS = [
 /** As in `?password=…` of JDBC, `;Pwd=…` of ODBC, or `host=… password=…` of libpq. */
 const PARAMETER = /(?:password|passwd|pwd)(?<=(?:[?&; "']|&amp;)[a-z]{3,8})=([^\s&;"'`\\]{1,256})/gi;
 const NEARBY = 500;
+/** An invitation has its passcode in `?pwd=`, and is made to be handed round. */
+const MEETING_HOST = /(^|\.)zoom(gov)?\.(us|com)$/i;
 
 const HOST = /^[\w.-]+/;
 const PUBLIC_HOST = /^(?:[\w-]+\.)+[a-z][\w-]+\.*$|^\d+\.\d+\.\d+\.\d+$/i;
@@ -71,7 +73,7 @@ function inParameters(text: string): Match[] {
     const password = written.replace(/<\/.*|[,)]+$/, '');
     // In code, `host=db.host, password=db.pass` are arguments.
     const isCode = !urlHost && /, $/.test(before);
-    if (isCode || !isReal('', password, urlHost ?? namedHost ?? '')) return [];
+    if (isCode || MEETING_HOST.test(urlHost ?? '') || !isReal('', password, urlHost ?? namedHost ?? '')) return [];
     const kind = urlHost ? 'password in a URL' : 'password in a connection string';
     return [{ kind, spans: [spanOf(index + whole.length - written.length, password)] }];
   });

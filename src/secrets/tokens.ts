@@ -16,13 +16,21 @@ const MORE_KINDS: [kind: string, pattern: RegExp][] = [
 
 /** An AWS secret has no prefix. It is known by a name or a key id before it, in whatever syntax. */
 const AWS_NAME = String.raw`(?:(?:aws|s3)[\w.-]{0,24}?secret|secret[_. -]?(?:access[_. -]?)?key)[\w.-]{0,24}`;
-const AWS_SECRET = new RegExp(
-  String.raw`(?:${AWS_NAME}|A[KS]IA\w{16})[^\w+/\0]{1,40}(?:(?:value|default)[^\w+/\0]{1,10})?([a-z\d+/]{40})(?![\w+/=-])`,
-  'gi',
-);
+const SIGNS = String.raw`(?:<\/|[^\w+/\0]){1,40}`;
+/** Words that a syntax puts between a name and its value: a type, a tag, a fallback, or the prefix of a string. */
+const SYNTAX_WORD = '(?:value|default|string|str|static|char|key|name|or|[bru])';
+const AWS_LEAD = String.raw`(?:${AWS_NAME}|A[KS]IA\w{16})${SIGNS}(?:${SYNTAX_WORD}${SIGNS}){0,3}`;
+const AWS_SECRET = new RegExp(String.raw`${AWS_LEAD}([a-z\d+/]{40})(?![\w+/=-])`, 'gi');
+/** In a Kubernetes Secret only the value is encoded, so its name is not found by decoding. */
+const ENCODED_AWS_SECRET = new RegExp(String.raw`${AWS_LEAD}([a-z\d+/]{54}[a-z\d+/=]=)(?![\w+/=-])`, 'gi');
 
 /** A commit id has no capitals, and a name or a path has few. */
 const isRandom = (token: string) => /[a-z]/.test(token) && token.replace(/[^A-Z]/g, '').length >= 6;
+
+function isEncodedSecret(base64: string): boolean {
+  const decoded = Buffer.from(base64, 'base64').toString('latin1');
+  return /^[A-Za-z\d+/]{40}\n?$/.test(decoded) && isRandom(decoded);
+}
 
 function matchesOf(text: string, kind: string, pattern: RegExp, holds = (_: string) => true): Match[] {
   return [...text.matchAll(pattern)].flatMap(({ 0: whole, 1: token = whole, index }) =>
@@ -41,7 +49,8 @@ function isFalseAwsKey(text: string, { kind, spans: [[start, end] = [0, 0]] }: M
   const isRoleOrUser = !/^A[KS]IA/.test(id);
   const isWords = /^ASIA[A-Z]+\d{0,4}$/.test(id) && id.slice(4).replace(/[^AEIOU]/g, '').length >= 4;
   // A signed link names its key in the open.
-  const isInSignedLink = /^(\/|%2F)\d{8}(\/|%2F)/i.test(after) || /(\?|&|&amp;|\\u0026)AWSAccessKeyId=$/.test(before);
+  const isInSignedLink =
+    /^(\\*\/|%2F)\d{8}(\\*\/|%2F)/i.test(after) || /(\?|&|&amp;|\\u0026)AWSAccessKeyId=$/.test(before);
   const isInBase64 = /^[A-Za-z0-9+/]{80}$/.test(before) || /^[A-Za-z0-9+/]{80}$/.test(after);
   return isRoleOrUser || isWords || isInSignedLink || isInBase64;
 }
@@ -51,5 +60,6 @@ export async function tokens(text: string): Promise<Match[]> {
     ...MORE_KINDS.flatMap(([kind, pattern]) => matchesOf(text, kind, pattern)),
     ...(await lint(text)).filter((match) => !isFalseAwsKey(text, match)),
     ...matchesOf(text, 'AWS Secret Access Key', AWS_SECRET, isRandom),
+    ...matchesOf(text, 'AWS Secret Access Key, in base64', ENCODED_AWS_SECRET, isEncodedSecret),
   ];
 }

@@ -182,3 +182,35 @@ it('an untracked plan does not block a push that brings no commit', async () => 
   await pushed(repo);
   expect(remote.ref('feature')).toBe(repo.ref('main'));
 });
+
+it("a bundle like Yarn's committed release passes, unless it holds a real token", async () => {
+  // It has what misled the scan: a sample URL in a library's message, and capitals inside a program in base64.
+  const sample = ['dotenv://', 'key_1234@dotenv.org/vault/.env.vault?environment=development'].join(':');
+  const program = `${'QCACBEAgAkEANgIE'.repeat(20)}/${['AKIA', 'FBADYCBCABQQE2AG'].join('')}+${'IAFBADYCBCAB'.repeat(20)}`;
+  const release = `${'e=t(e);'.repeat(5000)}throw new Error("Use ${sample}");var w="${program}";\n`;
+  const scene = await pushScene();
+  scene.repo.commit('chore: pin yarn', { '.yarn/releases/yarn-4.5.3.cjs': release });
+  await pushed(scene.repo);
+  scene.repo.commit('chore: patch yarn', { '.yarn/releases/yarn-4.5.3.cjs': release.replace('\n', LINE) });
+  await expectBlocked(scene, 'yarn-4.5.3.cjs:1');
+});
+
+it('Ctrl-C in the midst of a scan of thousands of URLs ends the run, and no report follows', async () => {
+  const { box, repo } = await pushScene();
+  const rows = Array.from({ length: 4000 }, (_, row) => ['mysql://app', `k3Jd8sLq${row}@db.acme.io`].join(':'));
+  repo.commit('feat: list the databases', { 'databases.csv': rows.join('\n') });
+  // No timer could hit the scan for sure, so the signal comes from within, as the URLs are first matched.
+  box.folder('home').write({
+    'interrupt.cjs': `const { matchAll } = String.prototype;
+String.prototype.matchAll = function (pattern) {
+  if (this.includes('k3Jd8sLq3999') && pattern.source.startsWith(':')) {
+    require('node:fs').writeSync(1, 'matching');
+    process.kill(process.pid, 'SIGINT');
+  }
+  return matchAll.call(this, pattern);
+};`,
+  });
+  const env = { NODE_OPTIONS: `--require ${box.env.HOME}/interrupt.cjs` };
+  const { exitCode, all } = await repo.review('run', { env });
+  expect([exitCode, all, box.calls()]).toEqual([130, expect.stringMatching(/^(matching)+$/), []]);
+});
