@@ -4,10 +4,10 @@ import type { Estimate, FaultShares, Results } from '../core/backtest/score.ts';
 import { NEAR_LINES, type ReviewerScore, type Scored, type Share, type Summary } from '../core/backtest/score.ts';
 import { shortOid } from '../core/diff/change.ts';
 import type { Failure } from '../core/findings/outcome.ts';
-import { clipped, plural } from '../core/text/words.ts';
+import { clipped, plural, someOf } from '../core/text/words.ts';
 import { BLANK, type Row, type Style, table } from './layout.ts';
 import { CAUSE_TEXTS } from './missing.ts';
-import { dollars, someOf } from './phrases.ts';
+import { dollars } from './phrases.ts';
 
 const LONGEST_SUBJECT = 72;
 const MOST_PLACES = 4;

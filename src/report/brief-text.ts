@@ -2,12 +2,12 @@ import { blockingEntries } from '../core/findings/gate.ts';
 import { groundsOf, type Outcome } from '../core/findings/outcome.ts';
 import { type Entry, isEarlier, isLifted, isOnlyQuestion } from '../core/findings/punch-list.ts';
 import { passedBy, type Run } from '../core/run.ts';
-import { clipped, plural, withCommas } from '../core/text/words.ts';
+import { clipped, plural, someOf, withCommas } from '../core/text/words.ts';
 import { entryRows } from './entry-text.ts';
 import { BLANK, printable, type Row, rows, type Style } from './layout.ts';
 import { missingByCause } from './missing.ts';
 import { nextSteps } from './next-steps.ts';
-import { cachedReviewers, dollars, elidedLines, nobodyReadNote, someOf, summaryLine, where } from './phrases.ts';
+import { cachedReviewers, dollars, elidedLines, nobodyReadNote, summaryLine, where } from './phrases.ts';
 import {
   absenceRows,
   causeRows,
@@ -123,8 +123,8 @@ function facts(run: Run): string {
 }
 
 /** A run in as few lines as say what matters. `review show` has the rest. */
-export function briefText(run: Run, style: Style, { withNextSteps = true } = {}): string[] {
-  const short = shortRunText(run, style);
+export function briefText(run: Run, style: Style, { withNextSteps = true, withLabel = true } = {}): string[] {
+  const short = shortRunText(run, style, withLabel);
   if (short) return short;
   const { dim, yellow } = style.colors;
   const nobodyRead = nobodyReadNote(run);

@@ -12,7 +12,7 @@ import { findingsOf, type Outcome, SECRET_SCAN, unlistedOf, verdictOf } from '..
 import { confidenceIn, type Entry, isEarlier, isOnlyQuestion } from '../core/findings/punch-list.ts';
 import { describeOrigin } from '../core/policy.ts';
 import { passedBy, type Run } from '../core/run.ts';
-import { plural, withCommas } from '../core/text/words.ts';
+import { plural, someOf, withCommas } from '../core/text/words.ts';
 
 const DOUBTS: Record<Doubt, string> = {
   'no-such-file': 'Unverified: the pushed commit has no such file.',
@@ -152,9 +152,6 @@ export function passageNote(run: Run): string | undefined {
   if (why === 'trust') return 'Not blocked, because trust is high.';
   return !why && run.override ? 'The override has no effect on a rule that is not waivable.' : undefined;
 }
-
-export const someOf = (files: string[], most: number) =>
-  files.slice(0, most).join(', ') + (files.length > most ? ` and ${withCommas(files.length - most)} more` : '');
 
 export function leftOutLines({ coverage: { leftOut } }: Run, mostNames: number): string[] {
   const ruleOf = ({ rule, origin }: LeftOut) => (origin ? `${rule} (${describeOrigin(origin)})` : rule);

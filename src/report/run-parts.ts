@@ -81,15 +81,13 @@ export function gateRows(run: Run, style: Style): Row[] {
 }
 
 /** The whole report of a run that has no list of findings: it was skipped, or its punch list failed. */
-export function shortRunText(run: Run, style: Style): string[] | undefined {
+export function shortRunText(run: Run, style: Style, withLabel: boolean): string[] | undefined {
   const { dim, red } = style.colors;
   if (run.skipped && run.entries.length === 0) {
     const leftOut =
       run.coverage.unreviewed.length > 0 ? [] : leftOutLines(run, MAX_NAMES).map((text) => ({ text, paint: dim }));
-    return rows(
-      [{ text: `review: ${run.skipped} for ${run.target.label}.` }, ...leftOut, ...noticeRows(run, style)],
-      style,
-    );
+    const label = withLabel ? ` for ${run.target.label}` : '';
+    return rows([{ text: `review: ${run.skipped}${label}.` }, ...leftOut, ...noticeRows(run, style)], style);
   }
   if (run.auditFailure) {
     const reported = run.outcomes.filter(({ kind }) => kind === 'reviewed').map(({ reviewer }) => reviewer);

@@ -1,13 +1,13 @@
 import { groundsOf, type Outcome } from '../core/findings/outcome.ts';
 import { type Entry, isLifted, isSecret, reviewersOf } from '../core/findings/punch-list.ts';
 import { passedBy, type Run } from '../core/run.ts';
-import { plural } from '../core/text/words.ts';
+import { plural, someOf } from '../core/text/words.ts';
 import { isMereQuestion } from './annotations.ts';
 import { briefRows, entryBox, entryRows } from './entry-text.ts';
 import { BLANK, type Row, rows, type Style } from './layout.ts';
 import { missingByCause } from './missing.ts';
 import { nextSteps } from './next-steps.ts';
-import { coverageLines, nobodyReadNote, someOf, tally, usageLine } from './phrases.ts';
+import { coverageLines, nobodyReadNote, tally, usageLine } from './phrases.ts';
 import {
   absenceRows,
   causeRows,
@@ -61,8 +61,8 @@ function surplusRows(secrets: readonly Entry[]): Row[] {
 }
 
 /** The full report: all that follows the progress lines. */
-export function runText(run: Run, style: Style, { withNextSteps = true } = {}): string[] {
-  const short = shortRunText(run, style);
+export function runText(run: Run, style: Style, { withNextSteps = true, withLabel = true } = {}): string[] {
+  const short = shortRunText(run, style, withLabel);
   if (short) return short;
   const { bold, dim, yellow } = style.colors;
   const questions = run.entries.filter((entry) => isMereQuestion(entry, run));

@@ -55,7 +55,9 @@ test("one reviewer's trail has each rule, its evidence, its true line, and the r
 test('--all tells why each other rule did not match, with the file that spoiled it', async () => {
   const { repo } = await scene();
   repo.commit('docs: more', { 'a.md': 'a\n', 'logo.txt': 'b\n' });
-  expect((await repo.review('explain', '--all')).stdout).toMatch(/only-docs +logo\.txt does not match/);
+  const { stdout } = await repo.review('explain', '--all');
+  expect(stdout).toMatch(/only-docs +logo\.txt does not match/);
+  expect(stdout).toMatch(/word-security .* says: security(, \w+){5} and \d+ more/);
 });
 
 test('the line that a content rule matched is shown', async () => {

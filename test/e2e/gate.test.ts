@@ -35,6 +35,8 @@ test('verify: none says so in one line, calls nobody and is recorded', async () 
   expect(stderr).toBe('review: Review skipped (verify: none) for feature → origin/feature.');
   expect([remote.ref('feature'), box.called()]).toEqual([tip, []]);
   expect((await repo.review('log')).stdout).toContain('verify: none');
+  const several = await repo.push('--quiet', 'origin', 'feature:one', 'feature:two');
+  expect(several.stderr.match(/origin\/\w+/g).sort()).toEqual(['origin/one', 'origin/two']);
 });
 
 test("the panel's accessibility reviewer skips a Python-only change without a call, and reads a template", async () => {

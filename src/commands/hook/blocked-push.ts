@@ -22,12 +22,14 @@ export interface Push {
   output: Output;
   display: Display;
   remote: ReceiptRemote;
+  /** Each of several refs is shown under its label. */
+  hasHeadings: boolean;
 }
 
 /** Prints a run, and takes a blocked one as far as the trust level and the user allow. */
 export async function mayGo(push: Push, request: Request, reviewed: Run): Promise<boolean> {
   const { context, scheduler, output, display } = push;
-  const report = display.report(reviewed, { withNextSteps: false });
+  const report = display.report(reviewed, { withNextSteps: false, withLabel: !push.hasHeadings });
   output.print(report);
   if (passedBy(reviewed)) return true;
   if (reviewed.auditFailure) return false;

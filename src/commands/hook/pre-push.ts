@@ -28,7 +28,10 @@ export async function prePush(remote: string, url: string | undefined): Promise<
   const display = displayOn(output, context.policy.output ?? 'brief');
   const rounds = await pushTargets(context.repository.git, context.policy, push);
   const receiptRemote = { name: remote, fetchUrl: push.url, pushUrl: push.url };
-  return (await reviewRefs({ context, scheduler, output, display, remote: receiptRemote }, rounds)) ? 0 : 1;
+  const hasHeadings = rounds.flat().length > 1;
+  return (await reviewRefs({ context, scheduler, output, display, remote: receiptRemote, hasHeadings }, rounds))
+    ? 0
+    : 1;
 }
 
 async function readUpdates(): Promise<RefUpdate[]> {

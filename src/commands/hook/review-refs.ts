@@ -7,19 +7,18 @@ import { mayGo, type Push } from './blocked-push.ts';
 /** Reviews the refs of a push, round after round. Returns whether all may go. */
 export async function reviewRefs(push: Push, rounds: Target[][]): Promise<boolean> {
   const { concurrency } = push.context.policy.claude;
-  const withLabels = rounds.flat().length > 1;
   for (const round of rounds) {
     // Each review holds a diff and a snapshot, so no more start than can be given a call.
     for (let start = 0; start < round.length; start += concurrency) {
       // Git sends all refs or none, so there is no use in paying for the others now.
-      if (!(await reviewTogether(push, round.slice(start, start + concurrency), withLabels))) return false;
+      if (!(await reviewTogether(push, round.slice(start, start + concurrency)))) return false;
     }
   }
   return true;
 }
 
 /** The reviews run at once, and are shown one after another. */
-async function reviewTogether(push: Push, targets: Target[], withLabels: boolean): Promise<boolean> {
+async function reviewTogether(push: Push, targets: Target[]): Promise<boolean> {
   const { context, scheduler, output, display, remote } = push;
   const reviews = targets.map((target, index) => {
     const request = { ...fromEnvironment(process.env), target, remote, publish: context.policy.receipts.publish };
@@ -28,7 +27,7 @@ async function reviewTogether(push: Push, targets: Target[], withLabels: boolean
   });
   const allOver = Promise.allSettled(reviews.map(({ running }) => running));
   for (const { request, held, running } of reviews) {
-    if (withLabels) output.say({ text: request.target.label, paint: output.style.colors.bold });
+    if (push.hasHeadings) output.say({ text: request.target.label, paint: output.style.colors.bold });
     held?.release();
     const run = await running;
     // The other answers are paid for, and the next push will find them in the cache.

@@ -1,6 +1,6 @@
 import type { Edit } from '../edits/edit.ts';
 import { describeOrigin, type Effect, type When } from '../policy.ts';
-import { clipped, plural } from '../text/words.ts';
+import { clipped, plural, someOf } from '../text/words.ts';
 import type { Evidence, Miss } from './conditions.ts';
 import { type Choice, FORCED, type Selection, type Step, selectedReviewers } from './selection.ts';
 
@@ -167,8 +167,10 @@ function describeEvidence(evidence: Evidence): string {
   }
 }
 
+const MOST_WANTED = 6;
+
 function describeMiss({ failed, counterexample }: Miss, when: When): string {
-  const wanted = [when[failed]].flat().join(', ');
+  const wanted = someOf([when[failed]].flat(), MOST_WANTED);
   switch (failed) {
     case 'type':
       return `the type is ${counterexample}, not ${wanted}`;

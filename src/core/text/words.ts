@@ -40,6 +40,9 @@ export const plural = (count: number, noun: string, nouns = `${noun}s`): string 
 // toLocaleString would load ICU data, which costs more than the rest of a report.
 export const withCommas = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 
+export const someOf = (names: readonly unknown[], most: number): string =>
+  names.slice(0, most).join(', ') + (names.length > most ? ` and ${withCommas(names.length - most)} more` : '');
+
 export const clipped = (text: string, longest: number): string =>
   text.length > longest ? `${text.slice(0, longest - 1)}…` : text;
 
