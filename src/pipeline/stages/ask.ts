@@ -125,13 +125,17 @@ async function carryOut(context: Context, request: Request, panel: Panel, assign
   const source = answers.every(({ isCached }) => isCached) ? 'cache' : isStep ? 'update' : 'call';
   const named = replies.flatMap(({ resolved }) => resolved);
   const result = reviewed(assignment, combineReviews(replies), source, named);
-  if (assignment.kind === 'calls' && assignment.keepAs) {
+  if (assignment.kind === 'calls' && assignment.keepAs && !isJustItsReply(assignment)) {
     const { review } = result.outcome;
     const kept = { ...review, findings: review.findings.filter(({ earlier }) => !earlier), resolved: [], isStep };
     saveReply(context.repository.store, assignment.keepAs, kept);
   }
   return { ...result, usage };
 }
+
+/** One reply to the whole change, with no open finding beside it, is in the cache already. */
+const isJustItsReply = ({ calls, open, keepAs }: Assignment & { kind: 'calls' }) =>
+  calls.length === 1 && calls[0]?.key === keepAs?.key && open.length === 0;
 
 function reviewed(assignment: Assignment, answer: Review, source: Reviewed['source'], named: string[] = []) {
   const { reviewer, open, shown = [], replaced = [] } = assignment;
