@@ -12,6 +12,8 @@ const MAX_OPENED = 400;
 /** What the receipts say of each picked reviewer, or why none counts. */
 export type Found = { verdicts: (Vouched | Unvouched)[] } | { miss: string };
 
+export const NONE = 'there is none for this change';
+
 /** Looks among the fetched receipts for those that may stand in for a review of `span`. */
 export async function findVerdicts(
   repository: Repository,
@@ -22,7 +24,7 @@ export async function findVerdicts(
 ): Promise<Found> {
   const [files, hashed] = await Promise.all([store.list(), hashSpans(repository.git, repository.emptyTree, [span])]);
   const [change] = hashed as [HashedSpan];
-  if (!files.some(({ path }) => mayBeAbout(path, change))) return { miss: 'there is none for this change' };
+  if (!files.some(({ path }) => mayBeAbout(path, change))) return { miss: NONE };
   const claims = new Claims(await checkReceipts(repository, await openAbout(store, files, change), signers));
   const [onChange = []] = await claims.on(store.git, [change]);
   if (onChange.length === 0) {

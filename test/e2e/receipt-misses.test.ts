@@ -183,5 +183,5 @@ test('with the remote out of reach, the receipts that were fetched still count',
   const { asked, said } = await run({ env });
   expect([asked, said]).toEqual([[], expect.stringContaining('The receipts could not be fetched')]);
   forget();
-  expect((await run({ env })).asked).toEqual(BOTH);
+  expect(await run({ env })).toMatchObject({ asked: BOTH, said: expect.stringContaining('though the remote may') });
 });

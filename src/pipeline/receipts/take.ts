@@ -2,7 +2,7 @@ import { type Review, skipReview } from '../../core/findings/outcome.ts';
 import { hasExpired } from '../../core/findings/waivers.ts';
 import { SIGNERS_FILE } from '../../core/receipt.ts';
 import { verifyFor } from '../../core/selection/verify.ts';
-import { type Found, findVerdicts } from '../../receipts/find.ts';
+import { type Found, findVerdicts, NONE } from '../../receipts/find.ts';
 import { groupBy } from '../../receipts/matching.ts';
 import { reasonOf } from '../../receipts/reason.ts';
 import { usualRemote } from '../../receipts/remote.ts';
@@ -48,10 +48,27 @@ async function look(context: Context, request: Request, planned: Planned, notice
     };
 
   const store = new ReceiptStore(repository, remote.fetchUrl);
-  if (!request.offline)
-    await store.fetch().catch((error) => notices.push(`The receipts could not be fetched: ${reasonOf(error)}.`));
+  const isFetched = !request.offline && (await tryToFetch(store, notices));
   const { base, tip } = planned.change.range;
-  return findVerdicts(repository, store, { base, tip }, signers, requirementsOf(context, request, planned));
+  const found = await findVerdicts(
+    repository,
+    store,
+    { base, tip },
+    signers,
+    requirementsOf(context, request, planned),
+  );
+  const remoteMayHaveOne = !isFetched && 'miss' in found && found.miss === NONE;
+  return remoteMayHaveOne ? { miss: 'this clone has none for this change, though the remote may' } : found;
+}
+
+async function tryToFetch(store: ReceiptStore, notices: string[]): Promise<boolean> {
+  try {
+    await store.fetch();
+    return true;
+  } catch (error) {
+    notices.push(`The receipts could not be fetched: ${reasonOf(error)}.`);
+    return false;
+  }
 }
 
 function requirementsOf({ policy }: Context, { target, publish }: Request, planned: Planned): Requirements {
