@@ -53,12 +53,9 @@ export async function readRange(repository: Repository, tip: string, known: read
 
 /** Whether `old..tip` is a straight line of commits that no remote-tracking branch has. */
 export async function isPlainNewWork(git: Git, tip: string, old: string): Promise<boolean> {
-  const [all, untracked] = await Promise.all([
-    git.lines(['rev-list', '--parents', tip, `^${old}`, '--']),
-    git.text(['rev-list', '--count', tip, `^${old}`, '--not', '--remotes', '--']),
-  ]);
-  const isStraight = all.every((line) => line.split(' ').length === 2) && all.at(-1)?.endsWith(old) === true;
-  return isStraight && Number(untracked) === all.length;
+  // If a remote had one of them, the line would end above `old`.
+  const lines = await git.lines(['rev-list', '--parents', tip, `^${old}`, '--not', '--remotes', '--']);
+  return lines.every((line) => line.split(' ').length === 2) && lines.at(-1)?.endsWith(old) === true;
 }
 
 // A fixed author and date give the same base for the same push, which the cache depends on.
