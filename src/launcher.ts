@@ -8,7 +8,8 @@ const HEADER_BYTES = 128;
 const FIRST_REFRESH_MS = 200;
 
 const bundle = join(__dirname, 'main.cjs');
-const source = readFileSync(bundle, 'utf8');
+// The bundle is ASCII, so this gives the same text as UTF-8 without the time to decode it.
+const source = readFileSync(bundle, 'latin1');
 const command = ['hook', 'explain', 'run'].find((name) => name === process.argv[2]) ?? 'other';
 const cacheFile = join(__dirname, `${command}.v8cache`);
 // The bundle starts with its hash. V8 itself compares only the length of the source.
