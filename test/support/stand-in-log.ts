@@ -3,7 +3,7 @@ import { join } from 'node:path';
 
 /** The lines that stand-in.sh prints by itself, by file name. An empty one leaves that reviewer to stand-in.cjs. */
 export function fixedReplies(script) {
-  const lineFor = ({ reply, ...rest }) => {
+  const lineFor = ({ reply, ...rest } = {}) => {
     if (script.read || Object.keys(rest).length > 0) return '';
     const usage = { input_tokens: 1000, output_tokens: 100 };
     const structured_output = { verdict: 'APPROVE', summary: 'Read it.', findings: [], ...reply };
