@@ -214,13 +214,11 @@ test('rolling it out to an organisation', async () => {
   expect(box.calls('dba')[0].system).toContain('Money in a floating-point column');
   expect(box.calls('stock')[0].user).toContain('Overselling');
   await job.push();
-  repo.git('pull', '--quiet');
   expect(await follow('Audit it', repo)).toMatch(/reviewed +feat: reserve stock\n.*ci@example\.com/);
 
   job.commit('fix: widen the id', { 'db/migrations/001.sql': 'CREATE TABLE a (id bigint);\n' });
   expect(await check()).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('may already have run') });
   await job.push();
-  repo.git('pull', '--quiet');
   expect(await follow('Audit it', repo, { exitCode: 1 })).toMatch(/unreviewed +fix: widen the id/);
 
   const pack = box.folder('review-policy');
