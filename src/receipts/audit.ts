@@ -1,4 +1,5 @@
 import type { Audit, AuditedCommit, AuditedReceipt, AuditStatus } from '../core/audit.ts';
+import { groupBy } from '../core/group-by.ts';
 import { SIGNERS_FILE } from '../core/receipt.ts';
 import { plural } from '../core/text/words.ts';
 import { didYouMean, UserError } from '../core/user-error.ts';
@@ -6,7 +7,7 @@ import { DEEPEN, isShallow } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
 import { type HashedSpan, hashSpans, type ListedCommit } from './change.ts';
 import { inParallel } from './in-parallel.ts';
-import { type Claim, Claims, groupBy } from './matching.ts';
+import { type Claim, Claims } from './matching.ts';
 import { type CheckedReceipt, checkReceipts, isSigned, readSigners } from './signers.ts';
 import { readHistory } from './spans.ts';
 import type { ReceiptStore } from './store.ts';

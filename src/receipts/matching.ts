@@ -1,3 +1,4 @@
+import { groupBy } from '../core/group-by.ts';
 import type { Git } from '../git/repository.ts';
 import type { HashedSpan } from './change.ts';
 import { moveChanges } from './move.ts';
@@ -8,17 +9,6 @@ import { type ChangeHashes, type StatedChange, statedChanges } from './statement
 export interface Claim extends StatedChange {
   receipt: CheckedReceipt;
   after: ChangeHashes[];
-}
-
-export function groupBy<T>(items: readonly T[], keysOf: (item: T) => string | string[]): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    for (const key of [keysOf(item)].flat()) {
-      if (groups.has(key)) groups.get(key)?.push(item);
-      else groups.set(key, [item]);
-    }
-  }
-  return groups;
 }
 
 /** Receipts, by the changes that they are about. */

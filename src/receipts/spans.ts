@@ -1,7 +1,8 @@
+import { groupBy } from '../core/group-by.ts';
 import { isAncestor } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
 import { type ListedCommit, listCommits, type Span } from './change.ts';
-import { type Claim, groupBy } from './matching.ts';
+import type { Claim } from './matching.ts';
 import { MAX_LISTED } from './statement.ts';
 
 /** Commits in a row that may have been reviewed as one change. */

@@ -1,9 +1,9 @@
 import { type Review, skipReview } from '../../core/findings/outcome.ts';
 import { hasExpired } from '../../core/findings/waivers.ts';
+import { groupBy } from '../../core/group-by.ts';
 import { SIGNERS_FILE } from '../../core/receipt.ts';
 import { verifyFor } from '../../core/selection/verify.ts';
 import { type Found, findVerdicts, NONE } from '../../receipts/find.ts';
-import { groupBy } from '../../receipts/matching.ts';
 import { reasonOf } from '../../receipts/reason.ts';
 import { usualRemote } from '../../receipts/remote.ts';
 import { isVouched, type Requirements, type Unvouched, type Vouched } from '../../receipts/requirements.ts';

@@ -1,5 +1,6 @@
 import { type ChangedFile, type Commit, shortOid } from '../../core/diff/change.ts';
 import { hasExpired } from '../../core/findings/waivers.ts';
+import { groupBy } from '../../core/group-by.ts';
 import { distinct, findSecrets, linesOf, secretsIn } from '../../secrets/find.ts';
 import { newSide, oldSide, secretsShownBy } from '../../secrets/in-diff.ts';
 import { notIn, without } from '../../secrets/known.ts';
@@ -53,10 +54,13 @@ async function addedBy({ message }: Commit, diffs: ChangedFile[][]): Promise<Sec
   const lines = newSide(files).filter(
     (line) => !line.isAdded || againstOthers.every((added) => added.has(keyOf(line))),
   );
-  const inFiles = await findSecrets(lines);
-  const before = inFiles.length > 0 ? await secretsIn(oldSide(files)) : [];
-  const inMessage = await findSecrets(linesOf(message, '(commit message)'));
-  return [...without(inFiles, before), ...inMessage];
+  const inFiles = groupBy(await findSecrets(lines), ({ file }) => file);
+  const added: Secret[][] = [];
+  for (const file of files) {
+    const secrets = inFiles.get(file.path);
+    if (secrets) added.push(without(secrets, await secretsIn(oldSide([file]))));
+  }
+  return [...added.flat(), ...(await findSecrets(linesOf(message, '(commit message)')))];
 }
 
 /** Later commits may have moved a secret's line. */
