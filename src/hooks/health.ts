@@ -37,7 +37,19 @@ export async function whyNotLive(location: HookLocation): Promise<Problem | unde
   }
   const file = hookFile(location, 'pre-push');
   const flags = startsWithReview(location) ? [] : findManager(location)?.probeArguments();
-  return flags && probe(location, { name: shown(location, file), settings, flags });
+  const failure = flags && (await probe(location, { name: shown(location, file), settings, flags }));
+  return failure && (carriageReturns(location) ?? failure);
+}
+
+/** A likely cause once the hook has failed. The shell's own message for it is "not found", or a syntax error. */
+function carriageReturns(location: HookLocation): Problem | undefined {
+  const scripts = [hookFile(location, 'pre-push'), ...(findManager(location)?.scripts ?? [])];
+  const file = scripts.find((each) => readScript(each)?.includes('\r\n'));
+  if (!file) return undefined;
+  return {
+    message: `The pre-push hook does not work: ${shown(location, file)} has CRLF line endings, which a shell cannot run.`,
+    hint: 'Save it with LF. If it is committed, also give it `text eol=lf` in .gitattributes.',
+  };
 }
 
 function startsWithReview(location: HookLocation): boolean {

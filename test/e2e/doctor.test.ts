@@ -27,7 +27,7 @@ test.each([
     'does not call review',
   ],
   ['a hook that is not executable', ({ repo }) => chmodSync(join(repo.path, HOOK), 0o644), 'chmod +x'],
-  ['a hook with CRLF', edit(/\n/g, '\r\n'), 'fails before it reaches review'],
+  ['a hook with CRLF', edit(/\n/g, '\r\n'), `${HOOK} has CRLF line endings`],
   ['a hook cut short', edit(/review_refs=[\s\S]*/, 'if'), 'fails before it reaches review'],
   [
     'a later core.hooksPath',

@@ -74,6 +74,7 @@ export function findLefthook(root: string): Manager | undefined {
       const name = reviewStep()?.name;
       return name ? ['--job', name, '--no-auto-install', '--skip-lfs'] : undefined;
     },
+    scripts: [script],
     lines: [
       `# ${main}, with no \`skip\` or \`only\` over it`,
       'pre-push:',

@@ -13,6 +13,8 @@ export interface Manager {
   remove(): string[];
   /** Arguments that make its hook run review's step alone, or `undefined` if it cannot. */
   probeArguments(): string[] | undefined;
+  /** The scripts through which its hook reaches review, if it has any. */
+  scripts?: string[];
   /** What to add by hand where `add` cannot. */
   lines: string[];
 }
