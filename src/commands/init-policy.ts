@@ -10,7 +10,7 @@ import { type Row, table } from '../report/layout.ts';
 const CHOICES = {
   'review:default': 'every stakeholder that the kind of work calls for',
   'review:balanced': 'one reviewer for a small change, more by size and risk',
-  'review:lean': 'the fewest calls, on a cheaper model',
+  'review:lean': 'one reviewer for most changes, on a cheaper model',
 };
 /** The built-in policies that pick reviewers. */
 const POLICIES = [...Object.keys(CHOICES), 'review:strict', 'review:panel'];

@@ -21,7 +21,8 @@ export async function run(options: ContextOptions & RequestOptions & FormatOptio
   // The usual next steps need the run to be in the reader's own clone.
   const withNextSteps = !fixesUnasked && !context.policyFrom;
   const stepsForCi = context.policyFrom ? ciStepsText(result, output.style) : [];
-  if (isForPeople || options.output) output.print([...display.report(result, { withNextSteps }), ...stepsForCi]);
+  if (isForPeople || options.output)
+    output.print([...display.report(result, { withNextSteps, withAllNotes: true }), ...stepsForCi]);
   if (fixesUnasked) {
     result = await (await import('./fix.ts')).fixAndShow(context, request, result, output);
     if (result.fix?.result !== 'fixed') output.print(nextStepsText(result, output.style));

@@ -27,9 +27,12 @@ const CLEAN_LINES = 5;
 const REMINDER_LINES = 12;
 /** Room for what stands before an entry's label. */
 const LIST_MARGIN = 14;
+const MIN_CLIPPED = 16;
 /** `review show` finds a run by the end of its name. */
 const SLUG_END = 8;
 const AFTER_CONCERNS = 'Next: nothing blocks. Mend these when you can; `review findings` lists them.';
+
+const showCommand = ({ slug }: Run) => `review show ${slug.slice(-SLUG_END)}`;
 
 const isGrave = (entry: Entry) => entry.severity !== 'MEDIUM' && !isLifted(entry);
 
@@ -85,7 +88,7 @@ function countRows(run: Run, { colors }: Style): Row[] {
   const counts = [...new Set(kinds)].map(
     (kind) => `${withCommas(kinds.filter((each) => each === kind).length)} ${kind}`,
   );
-  const text = `review show ${run.slug.slice(-SLUG_END)}`;
+  const text = showCommand(run);
   return kinds.length > 0 ? [{ lead: `${counts.join(', ')}: `, text, paint: colors.cyan, isCommand: true }] : [];
 }
 
@@ -122,14 +125,48 @@ function facts(run: Run): string {
     .join('');
 }
 
+/** Puts the first `count` notes on one line, which starts the last of them and says where all can be read. */
+function foldedNoticeRows(run: Run, count: number, style: Style): Row[] {
+  const last = run.notices[count - 1];
+  if (last === undefined) return noticeRows(run, style);
+  const pointer = ` (${count > 1 ? `${count - 1} more: ` : ''}${showCommand(run)})`;
+  const folded = oneLine(last, 'Note: '.length + pointer.length, style) + pointer;
+  return noticeRows({ notices: [folded, ...run.notices.slice(count)] }, style);
+}
+
+/** What a report can say at more or less length. */
+interface Wording {
+  summary: string;
+  leftOut: Row[];
+  notes: Row[];
+}
+
+/**
+ * The fullest first. It gives up the names of the files left out, which are still counted, then each "(0 findings)", and
+ * then notes. The first notes go first: they are about the config, and so come with every push.
+ */
+function* wordings(run: Run, style: Style, foldsNotes: boolean): Generator<Wording> {
+  const [summary, leftOut] = [verdicts(run), [...leftOutRows(run, style), ...elidedRows(run, style)]];
+  for (let folded = 0; folded <= (foldsNotes ? run.notices.length : 0); folded++) {
+    const notes = foldedNoticeRows(run, folded, style);
+    yield { summary, leftOut, notes };
+    yield { summary, leftOut: run.coverage.reviewed.length > 0 ? [] : leftOut, notes };
+    yield { summary: summary.replaceAll('APPROVE (0 findings)', 'APPROVE'), leftOut: [], notes };
+  }
+}
+
 /** A run in as few lines as say what matters. `review show` has the rest. */
-export function briefText(run: Run, style: Style, { withNextSteps = true, withLabel = true } = {}): string[] {
+export function briefText(
+  run: Run,
+  style: Style,
+  { withNextSteps = true, withLabel = true, withAllNotes = false } = {},
+): string[] {
   const short = shortRunText(run, style, withLabel);
   if (short) return short;
   const { dim, yellow } = style.colors;
   const nobodyRead = nobodyReadNote(run);
   const paragraphs = [...causes(run, style), ...findings(run, style)];
-  const layOut = (summary: string, leftOut: Row[]) =>
+  const layOut = ({ summary, leftOut, notes }: Wording) =>
     rows(
       [
         ...paragraphs.flatMap((paragraph) => [...paragraph, BLANK]),
@@ -144,7 +181,7 @@ export function briefText(run: Run, style: Style, { withNextSteps = true, withLa
         })),
         ...countRows(run, style),
         ...leftOut,
-        ...noticeRows(run, style),
+        ...notes,
         ...briefGateRows(run, style),
         ...(!passedBy(run) && withNextSteps ? nextSteps(run, style) : []),
         ...(passedBy(run) === 'gate' && !run.target.isUncommitted && !worthShowing(run).every(isOnlyQuestion)
@@ -153,12 +190,15 @@ export function briefText(run: Run, style: Style, { withNextSteps = true, withLa
       ],
       style,
     );
-  const [summary, leftOut] = [verdicts(run), [...leftOutRows(run, style), ...elidedRows(run, style)]];
-  const whole = layOut(summary, leftOut);
-  if (paragraphs.length > 0 || whole.length <= CLEAN_LINES) return whole;
-  // A clean push gives up the names of the files left out, which are still counted, and then the counts of nothing.
-  const shorter = layOut(summary, run.coverage.reviewed.length > 0 ? [] : leftOut);
-  return shorter.length <= CLEAN_LINES ? shorter : layOut(summary.replaceAll('APPROVE (0 findings)', 'APPROVE'), []);
+  // Without a terminal, the line of progress above the report is not wiped.
+  const room = style.columns ? CLEAN_LINES : CLEAN_LINES - 1;
+  let shortest: string[] | undefined;
+  for (const wording of wordings(run, style, !withAllNotes && run.decision.status === 'APPROVED')) {
+    const lines = layOut(wording);
+    if (paragraphs.length > 0 || lines.length <= room) return lines;
+    if (!shortest || lines.length < shortest.length) shortest = lines;
+  }
+  return shortest ?? [];
 }
 
 /** The first cause and the worst finding of a run, cut short enough to share a small screen with a question. */
@@ -168,8 +208,9 @@ export function reminderText(run: Run, style: Style): string[] {
   return lines.length > REMINDER_LINES ? [...lines.slice(0, REMINDER_LINES - 1), '  …'] : lines;
 }
 
+const oneLine = (text: string, margin: number, { columns = Number.POSITIVE_INFINITY }: Style): string =>
+  clipped(printable(text).replace(/\s+/g, ' '), Math.max(columns - margin, MIN_CLIPPED));
+
 /** An entry in one line. */
-export function entryLabel(entry: Entry, { columns = Number.POSITIVE_INFINITY }: Style): string {
-  const label = `${entry.severity} ${where(entry)} ${entry.findings[0]?.finding.description}`;
-  return clipped(printable(label).replace(/\s+/g, ' '), columns - LIST_MARGIN);
-}
+export const entryLabel = (entry: Entry, style: Style): string =>
+  oneLine(`${entry.severity} ${where(entry)} ${entry.findings[0]?.finding.description}`, LIST_MARGIN, style);

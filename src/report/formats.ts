@@ -23,7 +23,7 @@ export const FORMATTERS = {
 /** The other formats have one length only. */
 export const BRIEF_FORMATTERS = {
   ...FORMATTERS,
-  text: (run: Run, style: Style) => briefText(run, style).join('\n'),
+  text: (run: Run, style: Style) => briefText(run, style, { withAllNotes: true }).join('\n'),
   json: briefJsonText,
 };
 

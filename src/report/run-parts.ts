@@ -86,7 +86,7 @@ export function shortRunText(run: Run, style: Style, withLabel: boolean): string
   if (run.skipped && run.entries.length === 0) {
     const leftOut =
       run.coverage.unreviewed.length > 0 ? [] : leftOutLines(run, MAX_NAMES).map((text) => ({ text, paint: dim }));
-    const label = withLabel ? ` for ${run.target.label}` : '';
+    const label = withLabel && !run.target.isUncommitted ? ` for ${run.target.label}` : '';
     return rows([{ text: `review: ${run.skipped}${label}.` }, ...leftOut, ...noticeRows(run, style)], style);
   }
   if (run.auditFailure) {

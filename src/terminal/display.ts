@@ -9,7 +9,7 @@ import { briefProgress, progress } from './progress.ts';
 /** How a review is shown: while it runs, and when it is over. */
 export interface Display {
   watcher(on?: Output): Watcher;
-  report(run: Run, options: { withNextSteps: boolean; withLabel?: boolean }): string[];
+  report(run: Run, options: { withNextSteps: boolean; withLabel?: boolean; withAllNotes?: boolean }): string[];
 }
 
 export function displayOn(output: Output, level: OutputLevel): Display {

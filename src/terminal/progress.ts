@@ -128,9 +128,9 @@ export function briefProgress(output: Output): Watcher {
   return {
     started(_, reviewers, calls) {
       shown = board(reviewers, style);
-      print(costNotice(calls, style));
-      if (isLive) area.show(() => [heading(style), ...shown.lines()]);
-      else if (calls > 0) print([heading(style)]);
+      const top = [...costNotice(calls, style), heading(style)];
+      if (isLive) area.show(() => [...top, ...shown.lines()]);
+      else if (calls > 0) print(top);
     },
     waiting: area.waiting,
     finished: (outcome) => shown.finish(outcome),

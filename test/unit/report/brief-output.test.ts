@@ -70,6 +70,46 @@ describe('brief output', () => {
     expect(lines).toHaveLength(5);
   });
 
+  const NOTES = [
+    'The first note. '.repeat(9).trim(),
+    'The second\nnote.',
+    'The third note. '.repeat(9).trim(),
+    'The last note.',
+  ];
+
+  it.each([
+    [1, 80, 5],
+    [6, 80, 5],
+    [11, 80, 5],
+    [6, 60, 5],
+    [6, undefined, 4],
+  ])(
+    'of a clean push with %i reviewers and many notes, at %s columns, has %i lines at most',
+    (count, columns, most) => {
+      const outcomes = [...PANEL, 'sales', 'marketing', 'accessibility'].slice(0, count).map((id) => approves(id));
+      const lines = briefText(runOf({ outcomes, notices: NOTES }), { ...STYLE, columns });
+      expect(lines.length).toBeLessThanOrEqual(most);
+      expect(lines.join('\n').match(/\w: APPROVE\b/g)).toHaveLength(count);
+      expect(lines.at(-1)).toContain('Note: The last note.');
+      const [, more] = /\((\d) more: review show 89abcdef\)$/m.exec(lines.join('\n'));
+      expect(lines.filter((line) => line.startsWith('Note: ')).length + Number(more)).toBe(NOTES.length);
+    },
+  );
+
+  it.each([
+    ['was asked for by hand', {}, { withAllNotes: true }],
+    ['blocks', { decision: blockedBy([]) }, {}],
+  ])('keeps every note of a run that %s', (_, more, options) => {
+    const lines = briefText(runOf({ notices: NOTES, ...more }), STYLE, options);
+    expect(lines.filter((line) => line.startsWith('Note: '))).toHaveLength(NOTES.length);
+  });
+
+  it('names the edits once when there are none', () => {
+    const target = { label: 'staged edits', isUncommitted: true };
+    const skipped = 'No staged edits: nothing to review';
+    expect(textOf({ target, skipped })).toBe(`review: ${skipped}.`);
+  });
+
   it('does not list the reviewers that a secret held back as missing', () => {
     const held = PANEL.map((reviewer) => ({ kind: 'missing', reviewer, cause: 'secret', detail: '' }));
     const outcomes = [approves('secrets', { verdict: 'REJECT' }), ...held];
