@@ -1,23 +1,12 @@
 import type { Finding } from '../findings/finding.ts';
-import { type Fault, hasFault, isRewriteOf, isTakenBack, repeats } from './fault.ts';
-import { editsOf, type Revision, type Work, workId } from './work.ts';
-
-const MAX_EDITS = 2000;
-
-/** A reviewer's word that a finding is mended. It holds for the tips that have the mend. */
-export interface Resolution {
-  /** The tip at which it was given, then the later ones that were seen to have the mend. */
-  tips: string[];
-  base: string;
-  workId: string;
-  /** The edits that the mend brought, and those that it took away. */
-  gained: string[];
-  lost: string[];
-  removedTheCode: boolean;
-}
+import { editsIn, editsOf } from './edits.ts';
+import { type Fault, pathsToRead } from './fault.ts';
+import { hasMend, type Rejected, type Resolution, reverts } from './mend.ts';
+import { bringsBack, hasFault, isRewriteOf, isTakenBack, repeats, sameFilesIn, surelyHasFault } from './recognise.ts';
+import type { Position, Revision, Work } from './work.ts';
 
 /** A finding as the ledger keeps it. */
-export interface KeptFinding {
+export interface KeptFinding extends Rejected {
   /** That of its entry in the report, so the findings of several reviewers may share one. */
   id: string;
   reviewer: string;
@@ -33,87 +22,53 @@ export interface KeptFinding {
   blocks: boolean;
   waivable: boolean;
   raisedAt: string;
-  fault: Fault;
   /** The last tip that it was held against. */
   tip: string;
-  /** What its reviewer has seen and upheld it for. Asking about these again would be a new throw of the dice. */
-  upheld: { workId: string; state: string }[];
-  /** The edits of the last of them, against which a mend is measured. */
-  edits: string[];
   resolutions: Resolution[];
   /** A choice that closed it for every tip. */
   closedBy?: 'override' | 'trust' | 'refuted' | 'withdrawn';
 }
 
-/** A tip, the commit at which it left the default branch, and that branch's own tip. */
-export interface Position {
-  work: Work;
-  tip: Revision;
-  base: Revision;
-  trunk?: Revision;
-}
-
 /** `on-trunk` means that the default branch has the fault already, so blocking this tip would protect nothing. */
 export type Standing = 'applies' | 'on-trunk' | 'resolved' | 'unrelated';
 
+const hasFaultyCommit = ({ commits }: Fault, revision: Revision) => commits.some(({ oid }) => revision.contains(oid));
+
 /** How a kept finding bears on a tip. */
-export function standingOf({ fault, resolutions, ...kept }: KeptFinding, position: Position): Standing {
-  const { work, tip, base, trunk } = position;
-  const isAmong = (revision: Revision) => fault.commits.some(({ oid }) => revision.contains(oid));
-  const isInWork = isAmong(tip) || isRewriteOf(fault, work);
-  if (!isInWork && !hasFault(fault, tip, { strictly: true })) return 'unrelated';
-  if (resolutions.some((resolution) => hasMend(resolution, { fault, ...kept }, position))) return 'resolved';
+export function standingOf(kept: KeptFinding, position: Position): Standing {
+  const { fault, resolutions } = kept;
+  const { work, tip, base } = position;
+  const isInWork = hasFaultyCommit(fault, tip) || isRewriteOf(fault, work) || repeatsUpheld(kept, work);
+  if (!isInWork && !surelyHasFault(fault, tip)) return 'unrelated';
+  if (resolutions.some((resolution) => hasMend(resolution, kept, position))) return 'resolved';
 
-  const wasMendedOnTrunk = isAmong(base) && !hasFault(fault, base) && !repeats(fault, work.files);
+  const wasMendedOnTrunk = hasFaultyCommit(fault, base) && !hasFault(fault, base) && !bringsBack(fault, position);
   if (!hasFault(fault, tip) && (wasMendedOnTrunk || isTakenBack(fault, work))) return 'unrelated';
+  if (!isOnTrunk(fault, position)) return 'applies';
 
-  if (!trunk || !hasFault(fault, trunk, { strictly: true })) return 'applies';
-  // The faulty lines may still be there beside a mend, such as a guard.
-  const trunkHasMend = resolutions.some(({ tips }) => tips.some(trunk.contains));
-  if (trunkHasMend && isInWork) return 'applies';
-  return resolutions.length > 0 ? 'resolved' : 'on-trunk';
+  // The default branch may have the faulty lines beside a mend, such as a guard.
+  if (isInWork && resolutions.some((resolution) => lacksMend(resolution, fault, position))) return 'applies';
+  return resolutions.some(({ removedTheCode }) => !removedTheCode) ? 'resolved' : 'on-trunk';
 }
 
-export function hasMend(
-  resolution: Resolution,
-  { fault, upheld }: Pick<KeptFinding, 'fault' | 'upheld'>,
-  { work, tip, base }: Position,
-): boolean {
-  const { tips, gained, lost, removedTheCode } = resolution;
-  if (removedTheCode && (hasFault(fault, tip) || repeats(fault, work.files))) return false;
-  if (tips.some(base.contains)) return true;
-
-  const id = workId(work);
-  if (id !== resolution.workId && upheld.some((each) => each.workId === id)) return false;
-  // With no edit to go by, the mend came with the base or with the reviewer's change of mind.
-  if (gained.length + lost.length === 0) return tip.contains(resolution.base);
-
-  const edits = editsOf(work);
-  const has = (edit: string) => edits.has(edit);
-  const isReverted = !gained.some(has) && lost.every(has);
-  return tips.some(tip.contains) ? !isReverted : gained.every(has) && !lost.some(has);
+/** A failed attempt at a mend may leave none of the faulty lines, so what was last upheld counts too. */
+function repeatsUpheld({ fault, edits }: Rejected, work: Work): boolean {
+  const upheld = editsIn(pathsToRead(fault), edits);
+  const made = editsOf(sameFilesIn(work, fault));
+  return upheld.length > 0 && upheld.every((edit) => made.has(edit));
 }
 
-export const keptEdits = (work: Work): string[] => [...editsOf(work)].slice(0, MAX_EDITS);
-
-export function resolutionAt({ fault, edits: before }: KeptFinding, { work, tip }: Position): Resolution {
-  const [then, now] = [new Set(before), editsOf(work)];
-  return {
-    tips: [work.tip],
-    base: work.base,
-    workId: workId(work),
-    gained: [...now].filter((edit) => !then.has(edit)).slice(0, MAX_EDITS),
-    lost: before.filter((edit) => !now.has(edit)),
-    removedTheCode: !hasFault(fault, tip) && !repeats(fault, work.files),
-  };
+/** Once the fault is known to have reached the default branch, the lines around the quoted ones are free to change. */
+function isOnTrunk(fault: Fault, { base, trunk }: Position): boolean {
+  if (!trunk) return false;
+  const hasReachedIt = hasFaultyCommit(fault, trunk) || surelyHasFault(fault, base);
+  return hasReachedIt ? hasFault(fault, trunk) : surelyHasFault(fault, trunk);
 }
 
-/** Later commits may reword a mend. Keeping up with them lets a rebase of all of them be recognised. */
-export function carriedTo(resolution: Resolution, { work }: Position): Resolution {
-  const edits = editsOf(work);
-  return {
-    ...resolution,
-    tips: [...new Set([...resolution.tips, work.tip])],
-    gained: resolution.gained.filter((edit) => edits.has(edit)),
-  };
+/** Whether the tip is worse than a default branch that may have this mend. */
+function lacksMend(resolution: Resolution, fault: Fault, { work, base, trunk }: Position): boolean {
+  const isIn = (revision?: Revision) => resolution.tips.some((oid) => revision?.contains(oid));
+  const leftBeforeIt = isIn(trunk) && !isIn(base);
+  const bringsTheFault = repeats(fault, sameFilesIn(work, fault)) && !surelyHasFault(fault, base);
+  return leftBeforeIt || bringsTheFault || reverts(work, resolution);
 }

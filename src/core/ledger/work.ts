@@ -1,4 +1,4 @@
-import { type ChangedFile, type ChangedLine, type Commit, changedLines } from '../diff/change.ts';
+import type { ChangedFile, Commit } from '../diff/change.ts';
 import { patchId } from '../diff/patch.ts';
 import { squeeze } from '../findings/waivers.ts';
 import { memoize } from '../memoize.ts';
@@ -27,6 +27,14 @@ export interface Revision extends Files {
   contains(oid: string): boolean;
 }
 
+/** A tip, the commit at which it left the default branch, and that branch's own tip. */
+export interface Position {
+  work: Work;
+  tip: Revision;
+  base: Revision;
+  trunk?: Revision;
+}
+
 // The ledger keeps hashes of lines, because a line may hold a secret.
 export const shortHash = (value: unknown): string => digest(value).slice(0, 12);
 
@@ -53,10 +61,3 @@ function countLines(text: string | undefined): Map<string, number> | undefined {
 /** Differs for any other edit, also of a binary file, and stays the same through a clean rebase. */
 export const workId = ({ files, tip }: Work): string =>
   shortHash(files.length > 0 ? [patchId(files), files.map((file) => file.binary && file.newOid)] : tip);
-
-/** One hash for each changed line, and one for each changed file that has no lines to show. */
-export function editsOf({ files }: Work): Set<string> {
-  const ofLine = ({ path, side, text }: ChangedLine) => shortHash([path, side, text]);
-  const ofFile = ({ path, newMode, newOid }: ChangedFile) => shortHash([path, newMode, newOid]);
-  return new Set(files.flatMap((file) => (file.hunks.length > 0 ? changedLines(file).map(ofLine) : [ofFile(file)])));
-}

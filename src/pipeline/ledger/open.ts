@@ -2,10 +2,10 @@ import { type ChangedFile, pathsOf } from '../../core/diff/change.ts';
 import { lineAfter } from '../../core/diff/re-review.ts';
 import type { Waivers } from '../../core/findings/punch-list.ts';
 import { squeeze } from '../../core/findings/waivers.ts';
-import { repeats, resembles } from '../../core/ledger/fault.ts';
 import { type OpenFinding, waivedIds } from '../../core/ledger/open-findings.ts';
-import { type KeptFinding, type Position, standingOf } from '../../core/ledger/standing.ts';
-import type { Work } from '../../core/ledger/work.ts';
+import { quotesRemoval, repeats, resembles } from '../../core/ledger/recognise.ts';
+import { type KeptFinding, standingOf } from '../../core/ledger/standing.ts';
+import type { Position, Work } from '../../core/ledger/work.ts';
 import { once } from '../../core/memoize.ts';
 import { verifyFor } from '../../core/selection/verify.ts';
 import { UserError } from '../../core/user-error.ts';
@@ -125,8 +125,7 @@ async function followAll({ repository }: Context, work: Work, findings: KeptFind
     const { id, blocks, finding, code, fault } = kept;
     if (!finding) return [{ kept }];
     const [before, after] = blobs.slice(index * 2, index * 2 + 2).map((blob) => blob && decodeSource(blob));
-    const isAboutRemoval = fault.lines.some(({ side, isQuoted }) => isQuoted && side === 'removed');
-    if (!blocks && code && !isAboutRemoval && !squeeze(after ?? '').includes(squeeze(code))) return [];
+    if (!blocks && code && !quotesRemoval(fault) && !squeeze(after ?? '').includes(squeeze(code))) return [];
     const hunks = before && after && before !== after ? await diffTexts(before, after) : [];
     const line = finding.line && lineAfter(hunks, finding.line);
     return [

@@ -1,7 +1,7 @@
 import type { ChangedFile } from '../../core/diff/change.ts';
 import { pathsToRead } from '../../core/ledger/fault.ts';
-import type { KeptFinding, Position } from '../../core/ledger/standing.ts';
-import type { Revision, Work } from '../../core/ledger/work.ts';
+import type { KeptFinding } from '../../core/ledger/standing.ts';
+import type { Position, Revision, Work } from '../../core/ledger/work.ts';
 import { memoize } from '../../core/memoize.ts';
 import type { Target } from '../../core/run.ts';
 import { peelToCommits, readFiles } from '../../git/objects.ts';

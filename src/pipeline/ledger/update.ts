@@ -1,7 +1,8 @@
 import { canObject, type Place } from '../../core/findings/finding.ts';
 import { blockers, type Decision } from '../../core/findings/gate.ts';
 import { groundsOf, reviewOf, SECRET_SCAN } from '../../core/findings/outcome.ts';
-import { carriedTo, hasMend, type KeptFinding, keptEdits, resolutionAt } from '../../core/ledger/standing.ts';
+import { carriedTo, hasMend, keptEdits, type Resolution, resolutionAt } from '../../core/ledger/mend.ts';
+import type { KeptFinding } from '../../core/ledger/standing.ts';
 import { shortHash, workId } from '../../core/ledger/work.ts';
 import type { Run } from '../../core/run.ts';
 import { readLedger, removeFinding, saveFinding } from '../../state/findings.ts';
@@ -32,10 +33,9 @@ export async function updateLedger(context: Context, planned: Planned, decided: 
   const changed: KeptFinding[] = [];
   if (position) {
     for (const kept of ledger.resolved.filter(({ blocks }) => blocks)) {
-      const isNews = ({ tips }: KeptFinding['resolutions'][number]) =>
-        !tips.some(position.base.contains) && !tips.includes(position.work.tip);
+      const isNews = ({ tips }: Resolution) => !tips.some(position.base.contains) && !tips.includes(position.work.tip);
       const held = kept.resolutions.find((each) => isNews(each) && hasMend(each, kept, position));
-      const resolutions = kept.resolutions.map((each) => (each === held ? carriedTo(each, position) : each));
+      const resolutions = kept.resolutions.map((each) => (each === held ? carriedTo(each, kept, position.work) : each));
       if (held) changed.push({ ...kept, resolutions });
     }
     for (const { kept, reply } of decided.resolved) {
