@@ -28,7 +28,7 @@ process.on('uncaughtException', (error) => {
   if (errorCode(error) !== 'EPIPE') process.exit(report(error));
 });
 
-buildProgram()
+buildProgram(process.argv[2])
   .parseAsync()
   .catch((error) => {
     const status = report(error);

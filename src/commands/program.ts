@@ -6,7 +6,8 @@ import { amount, names, positiveInteger, withFormats, withInputs } from './optio
 import { addPackCommands } from './pack/program.ts';
 import { addPolicyCommands } from './policy/program.ts';
 
-export function buildProgram(): Command {
+/** Every push runs a hook, which need not wait for the other commands to be defined. */
+export function buildProgram(command?: string): Command {
   const program = new Command('review')
     .description(description)
     .version(version)
@@ -16,7 +17,12 @@ export function buildProgram(): Command {
     'after',
     `${examples('review init', 'review explain', 'git push')}\n\nExit status: 0 pass, 1 blocked, 2 a usage, policy or git error.`,
   );
+  if (command !== 'hook') addCommands(program);
+  addHookCommands(program);
+  return program;
+}
 
+function addCommands(program: Command): void {
   add(
     program,
     'init',
@@ -167,7 +173,4 @@ export function buildProgram(): Command {
   add(program, 'doctor', 'Check the hook, the policy, git and claude', 'review doctor')
     .option('--json', 'print JSON')
     .action(lazily(async () => (await import('./doctor.ts')).doctor));
-
-  addHookCommands(program);
-  return program;
 }

@@ -1,6 +1,6 @@
-/** For pure functions of one text that are costly, and asked the same again and again. */
-export function memoize<T>(compute: (key: string) => T): (key: string) => T {
-  const results = new Map<string, T>();
+/** For pure functions of one value that are costly, and asked the same again and again. */
+export function memoize<T, Key = string>(compute: (key: Key) => T): (key: Key) => T {
+  const results = new Map<Key, T>();
   return (key) => {
     if (!results.has(key)) results.set(key, compute(key));
     return results.get(key) as T;
@@ -9,6 +9,6 @@ export function memoize<T>(compute: (key: string) => T): (key: string) => T {
 
 /** For work that may not be needed, and must not be done twice. */
 export function once<T>(compute: () => T): () => T {
-  const computed = memoize(compute);
+  const computed = memoize<T>(compute);
   return () => computed('');
 }

@@ -35,31 +35,42 @@ export const defaultTip = ({ defaultBranch, refs }: RemoteState): string | undef
     .map((name) => refs.get(`refs/heads/${name}`))
     .find(Boolean);
 
-/** What this clone remembers of its remotes, as of the last fetch or push. */
-export interface LastFetch {
+/** The local branches, and what this clone remembers of its remotes as of the last fetch or push. */
+export interface Branches {
+  /** The branch that is checked out, if it has a commit. */
+  current?: { name: string; tip: string };
+  /** Whether any branch stands on this commit. */
+  isTip(oid: string): boolean;
   /** A URL in place of a remote's name has no such record. */
   stateOf(remote: string): RemoteState;
   /** The remote that a local branch tracks. */
   trackedBy(branch: string | undefined): string | undefined;
 }
 
-export async function lastFetch(git: Git): Promise<LastFetch> {
-  const format = '--format=%(refname) %(objectname) %(symref) %(upstream:remotename)';
-  const listing = (await git.lines(['for-each-ref', format, 'refs/heads/', 'refs/remotes/'])).map((line) =>
-    line.split(' '),
-  );
+const LOCAL = 'refs/heads/';
+
+export async function readBranches(git: Git): Promise<Branches> {
+  const format = '--format=%(refname) %(objectname) %(symref) %(upstream:remotename) %(HEAD)';
+  const branches = (await git.lines(['for-each-ref', format, LOCAL, 'refs/remotes/'])).map((line) => {
+    const [ref = '', tip = '', target, tracks, mark] = line.split(' ');
+    return { ref, tip, target, tracks, isCurrent: mark === '*' };
+  });
   function stateOf(remote: string): RemoteState {
     const prefix = `refs/remotes/${remote}/`;
     const state: RemoteState = { refs: new Map() };
-    for (const [name = '', oid = '', target] of listing.filter(([name]) => name?.startsWith(prefix))) {
-      if (!target) state.refs.set(`refs/heads/${name.slice(prefix.length)}`, oid);
-      else if (name === `${prefix}HEAD`) state.defaultBranch = target.slice(prefix.length);
+    for (const { ref, tip, target } of branches.filter(({ ref }) => ref.startsWith(prefix))) {
+      if (!target) state.refs.set(LOCAL + ref.slice(prefix.length), tip);
+      else if (ref === `${prefix}HEAD`) state.defaultBranch = target.slice(prefix.length);
     }
     return state;
   }
+  const tips = new Set(branches.map(({ tip }) => tip));
+  const current = branches.find(({ isCurrent }) => isCurrent);
   return {
+    current: current && { name: current.ref.slice(LOCAL.length), tip: current.tip },
+    isTip: (oid) => tips.has(oid),
     stateOf,
-    trackedBy: (branch) => (branch && listing.find(([name]) => name === `refs/heads/${branch}`)?.[3]) || undefined,
+    trackedBy: (branch) => (branch && branches.find(({ ref }) => ref === LOCAL + branch)?.tracks) || undefined,
   };
 }
 
@@ -83,7 +94,7 @@ export async function fetchUrls(git: Git): Promise<Map<string, string>> {
 /** Tracking refs describe a remote's fetch URL, so they count only for a push that goes to that place. */
 async function lastFetchFrom(git: Git, url: string): Promise<RemoteState> {
   const name = [...(await fetchUrls(git))].find(([, fetchUrl]) => isSamePlace(fetchUrl, url))?.[0];
-  return name ? (await lastFetch(git)).stateOf(name) : { refs: new Map() };
+  return name ? (await readBranches(git)).stateOf(name) : { refs: new Map() };
 }
 
 /** Asks the remote itself. `failed` says that it did not answer, and the last fetch had to do. */

@@ -1,4 +1,4 @@
-import { defaultTip, fetchUrls, isSamePlace, type LastFetch } from './remote.ts';
+import { type Branches, defaultTip, fetchUrls, isSamePlace } from './remote.ts';
 import type { Git } from './repository.ts';
 
 const UPSTREAM = 'upstream';
@@ -14,9 +14,9 @@ export interface Destination {
  * For a push to a fork, the work of others: the default branch of `upstream`, and of the remote that the branch tracks,
  * as last fetched. No other remote counts, because a private one may hold what must not go out unread.
  */
-export async function upstreamTips(git: Git, fetched: LastFetch, to: Destination, branch?: string): Promise<string[]> {
-  const tips = [...new Set([UPSTREAM, fetched.trackedBy(branch) ?? []].flat())].flatMap((name) => {
-    const state = fetched.stateOf(name);
+export async function upstreamTips(git: Git, branches: Branches, to: Destination, branch?: string): Promise<string[]> {
+  const tips = [...new Set([UPSTREAM, branches.trackedBy(branch) ?? []].flat())].flatMap((name) => {
+    const state = branches.stateOf(name);
     const tip = defaultTip({ defaultBranch: to.defaultBranch, ...state }) ?? defaultTip(state);
     return tip && name !== to.remote ? [{ name, tip }] : [];
   });

@@ -24,6 +24,9 @@ const AWS_SECRET = new RegExp(String.raw`${AWS_LEAD}([a-z\d+/]{40})(?![\w+/=-])`
 /** In a Kubernetes Secret only the value is encoded, so its name is not found by decoding. */
 const ENCODED_AWS_SECRET = new RegExp(String.raw`${AWS_LEAD}([a-z\d+/]{54}[a-z\d+/=]=)(?![\w+/=-])`, 'gi');
 
+/** Each pattern above needs one, and is slow to compile. */
+const LONG_WORD = /[\w+/=-]{20}/;
+
 /** A commit id has no capitals, and a name or a path has few. */
 const isRandom = (token: string) => /[a-z]/.test(token) && token.replace(/[^A-Z]/g, '').length >= 6;
 
@@ -56,9 +59,11 @@ function isFalseAwsKey(text: string, { kind, spans: [[start, end] = [0, 0]] }: M
 }
 
 export async function tokens(text: string): Promise<Match[]> {
+  const linted = (await lint(text)).filter((match) => !isFalseAwsKey(text, match));
+  if (!LONG_WORD.test(text)) return linted;
   return [
     ...MORE_KINDS.flatMap(([kind, pattern]) => matchesOf(text, kind, pattern)),
-    ...(await lint(text)).filter((match) => !isFalseAwsKey(text, match)),
+    ...linted,
     ...matchesOf(text, 'AWS Secret Access Key', AWS_SECRET, isRandom),
     ...matchesOf(text, 'AWS Secret Access Key, in base64', ENCODED_AWS_SECRET, isEncodedSecret),
   ];

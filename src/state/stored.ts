@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { digest } from '../core/text/digest.ts';
 import { listFolder, remove, writeAtomically } from '../system/files.ts';
@@ -13,6 +13,8 @@ export interface StoredFormat<T> {
 /** JSON with a version and a checksum, which together let the type be trusted. A change of `T` needs a new version. */
 export const storedFormat = <T>(version: number): StoredFormat<T> => ({
   read(path) {
+    // Most look-ups miss, and an exception is slow.
+    if (!existsSync(path)) return undefined;
     try {
       const stored = JSON.parse(readFileSync(path, 'utf8'));
       const isSound = stored.version === version && stored.checksum === digest(JSON.stringify(stored.value));

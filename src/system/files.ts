@@ -35,6 +35,22 @@ export function temporaryFolder(): { path: string; remove: () => void } {
   return { path, remove: onExit(() => remove(path)) };
 }
 
+/** Lends one temporary folder to all who need one at the same time. It goes when the last of them gives it back. */
+export function sharedTemporaryFolder(): () => { path: string; giveBack: () => void } {
+  let folder: ReturnType<typeof temporaryFolder> | undefined;
+  let borrowers = 0;
+  function giveBack(): void {
+    if (--borrowers > 0) return;
+    folder?.remove();
+    folder = undefined;
+  }
+  return () => {
+    folder ??= temporaryFolder();
+    borrowers++;
+    return { path: folder.path, giveBack };
+  };
+}
+
 /** With forward slashes on every system, as git writes paths. */
 export const relativePath = (from: string, to: string): string => relative(from, to).split(sep).join('/');
 

@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, rmdirSync, statSync, utimesSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lockSync } from 'proper-lockfile';
@@ -7,6 +7,8 @@ import { errorCode } from './files.ts';
 
 const POLL_MS = 50;
 const OPTIONS = {
+  // The library copies what it is given for each lock, and all of `fs` is slow to copy.
+  fs: { mkdirSync, rmdirSync, statSync, utimesSync },
   realpath: false,
   stale: 9000,
   update: 1000,

@@ -13,21 +13,22 @@ const FILLER = new Set(
 );
 const STEM_LENGTH = 6;
 
-const TOKEN = /[\p{L}\p{M}\p{N}_]+/gu;
-const UNSPACED = /[\p{sc=Han}\p{sc=Katakana}\p{sc=Thai}ー]+/gu;
-// Hiragana mostly spells grammar, so it is the filler of Japanese.
-const HIRAGANA = /\p{sc=Hiragana}+/gu;
+const tokensOf = (text: string): string[] => text.match(/[\p{L}\p{M}\p{N}_]+/gu) ?? [];
 
 const stem = (word: string): string => word.replace(/(?<=...)(?:ing|ed|es|e|s)$/, '').slice(0, STEM_LENGTH);
 
 export function termsOf(text: string): Terms {
+  // Unicode classes are slow to set up, so they are not constants that every push would pay for.
+  const unspaced = /[\p{sc=Han}\p{sc=Katakana}\p{sc=Thai}ー]+/gu;
+  // Hiragana mostly spells grammar, so it is the filler of Japanese.
+  const hiragana = /\p{sc=Hiragana}+/gu;
   const terms = new Map<string, number>();
   const add = (term: string, weight: number) => terms.set(term, Math.max(weight, terms.get(term) ?? 0));
-  for (const run of text.match(UNSPACED) ?? []) {
+  for (const run of text.match(unspaced) ?? []) {
     // With no spaces to go by, overlapping pairs of characters stand in for words.
     for (let at = 0; at < run.length - 1; at++) add(run.slice(at, at + 2), 1 / 2);
   }
-  for (const token of text.replace(UNSPACED, ' ').replace(HIRAGANA, ' ').match(TOKEN) ?? []) {
+  for (const token of tokensOf(text.replace(unspaced, ' ').replace(hiragana, ' '))) {
     const parts = /^\w+$/.test(token) ? identifierWords(token) : [token];
     const words = parts.map((part) => part.toLowerCase()).filter((word) => !FILLER.has(word));
     // An identifier weighs one word however long it is: naming the same function is not naming the same defect.
@@ -37,7 +38,7 @@ export function termsOf(text: string): Terms {
 }
 
 /** The words in lower case with a space around each, so that `includes` finds whole phrases only. */
-export const phraseOf = (text: string): string => ` ${text.toLowerCase().match(TOKEN)?.join(' ') ?? ''} `;
+export const phraseOf = (text: string): string => ` ${tokensOf(text.toLowerCase()).join(' ')} `;
 
 export const totalWeight = (terms: Terms): number => [...terms.values()].reduce((sum, weight) => sum + weight, 0);
 

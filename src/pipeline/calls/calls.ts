@@ -3,7 +3,7 @@ import { summarizeLockFile } from '../../core/diff/lock-summary.ts';
 import { patchId, renderPatch, splitIntoParts } from '../../core/diff/patch.ts';
 import { waiversToShow } from '../../core/findings/waivers.ts';
 import type { OpenFinding } from '../../core/ledger/open-findings.ts';
-import { once } from '../../core/memoize.ts';
+import { memoize, once } from '../../core/memoize.ts';
 import type { Reviewer } from '../../core/policy.ts';
 import { folderMatcher, isInFolder, pathMatcher } from '../../core/selection/globs.ts';
 import { digest } from '../../core/text/digest.ts';
@@ -69,19 +69,21 @@ export async function callsFor(context: Context, { change, secrets, selected }: 
   const getsSummary = ({ id }: Reviewer) => summarized.some(({ rule }) => rule.summaryFor?.includes(id));
   /** What it is told besides the policy, the plan and the change. A receipt has to name the same. */
   const instructionsOf = (reviewer: Reviewer) => digest([promptText('ground-rules'), conventions, contextOf(reviewer)]);
-  const briefingOf = (reviewer: Reviewer): Briefing => ({
-    role: digest([
-      promptText('ground-rules'),
-      reviewer.role,
-      modelOf(reviewer),
-      policy.claude.effort,
-      reviewer.context,
-    ]),
-    background: digest([common.plan, conventions, contextOf(reviewer), policy.languages.map(({ notes }) => notes)]),
-    messages: digest(reviewer.judgesMessages && common.messages),
-    summaries: digest(getsSummary(reviewer) && common.summaries),
-    waivers,
-  });
+  const briefingOf = memoize(
+    (reviewer: Reviewer): Briefing => ({
+      role: digest([
+        promptText('ground-rules'),
+        reviewer.role,
+        modelOf(reviewer),
+        policy.claude.effort,
+        reviewer.context,
+      ]),
+      background: digest([common.plan, conventions, contextOf(reviewer), policy.languages.map(({ notes }) => notes)]),
+      messages: digest(reviewer.judgesMessages && common.messages),
+      summaries: digest(getsSummary(reviewer) && common.summaries),
+      waivers,
+    }),
+  );
 
   async function partsOf(files: ChangedFile[], isStep: boolean) {
     const split = files.length > 0 ? splitIntoParts(await maskFiles(files), policy.limits.partBytes) : [[]];

@@ -3,14 +3,7 @@ import type { Target } from '../../core/run.ts';
 import { UserError } from '../../core/user-error.ts';
 import { USUAL_DEFAULTS } from '../../git/branches.ts';
 import { DEEPEN, headCommit, isShallow, peelToCommits, resolveCommit } from '../../git/objects.ts';
-import {
-  currentBranch,
-  defaultTip,
-  lastFetch,
-  pushDestination,
-  type RemoteState,
-  withoutLogin,
-} from '../../git/remote.ts';
+import { defaultTip, pushDestination, type RemoteState, readBranches, withoutLogin } from '../../git/remote.ts';
 import type { Git } from '../../git/repository.ts';
 import { upstreamTips } from '../../git/upstream.ts';
 import type { Context } from '../context.ts';
@@ -70,11 +63,13 @@ async function requireSharedHistory(git: Git, tip: string, known: string[], rang
 
 /** Goes by the last fetch and asks no remote, so it is instant and works without a network. */
 export async function pendingPush({ repository: { git }, policy }: Context): Promise<Target> {
-  const [tip, localBranch, fetched] = await Promise.all([headCommit(git), currentBranch(git), lastFetch(git)]);
+  const branches = await readBranches(git);
+  const tip = branches.current?.tip ?? (await headCommit(git));
+  const localBranch = branches.current?.name;
   const { remote, destination } = await pushDestination(git, localBranch);
-  const state = remote ? fetched.stateOf(remote) : await localTrunk(git, localBranch);
+  const state = remote ? branches.stateOf(remote) : await localTrunk(git, localBranch);
   const upstream = remote
-    ? await upstreamTips(git, fetched, { remote, defaultBranch: state.defaultBranch }, localBranch)
+    ? await upstreamTips(git, branches, { remote, defaultBranch: state.defaultBranch }, localBranch)
     : [];
   const known = knownCommits(policy, state, destination ? refOf(destination) : 'HEAD', { upstream });
   const label = `${localBranch ?? 'HEAD'}${remote && destination ? ` → ${withoutLogin(remote)}/${destination.replace(/^refs\//, '')}` : ''}`;

@@ -8,14 +8,13 @@ import { readParents } from '../../git/branches.ts';
 import { peelToCommits } from '../../git/objects.ts';
 import { isPlainNewWork, wrapInCommit } from '../../git/range.ts';
 import {
-  currentBranch,
+  type Branches,
   currentState,
   defaultTip,
   isZero,
-  type LastFetch,
-  lastFetch,
   type RefUpdate,
   type RemoteState,
+  readBranches,
   withoutLogin,
 } from '../../git/remote.ts';
 import type { Git } from '../../git/repository.ts';
@@ -42,7 +41,7 @@ interface Ref extends RefUpdate {
 interface Remote {
   remote: string;
   url: string;
-  fetched: LastFetch;
+  branches: Branches;
   tracked: RemoteState;
   ask(): ReturnType<typeof currentState>;
 }
@@ -54,15 +53,16 @@ const shortName = (ref: string) => destinationOf(ref).replace(/^refs\//, '');
 
 /** What each line of git's stdin needs reviewed, in rounds. A round relies on those before it having passed. */
 export async function pushTargets(git: Git, policy: Policy, { remote, url, updates }: Push): Promise<Target[][]> {
-  const [refs, fetched] = await Promise.all([readRefs(git, updates), lastFetch(git)]);
-  const tracked = fetched.stateOf(remote);
+  const branches = await readBranches(git);
+  const refs = await readRefs(git, branches, updates);
+  const tracked = branches.stateOf(remote);
   const ask = once(async () => {
     const state = await currentState(git, url);
     // Git says that the ref is new, so a record of it is from before it was deleted.
     for (const { remoteRef, remoteOid } of updates) if (isZero(remoteOid)) state.refs.delete(remoteRef);
     return { ...state, defaultBranch: state.defaultBranch ?? tracked.defaultBranch };
   });
-  const to = { remote, url, fetched, tracked, ask };
+  const to = { remote, url, branches, tracked, ask };
 
   const rounds: Target[][] = [];
   for (const round of refs.length > 1 ? await sortRefs(git, policy, to, refs) : [refs]) {
@@ -75,18 +75,21 @@ export async function pushTargets(git: Git, policy: Policy, { remote, url, updat
   return rounds;
 }
 
-async function readRefs(git: Git, updates: RefUpdate[]): Promise<Ref[]> {
-  const oids = updates.flatMap(({ localOid, remoteOid }) => [localOid, remoteOid]);
-  const [peeled, head] = await Promise.all([
-    peelToCommits(git, oids),
-    updates.some(({ localRef }) => localRef === 'HEAD') ? currentBranch(git) : undefined,
-  ]);
+async function readRefs(git: Git, branches: Branches, updates: RefUpdate[]): Promise<Ref[]> {
+  // A push from branch to branch, as most are, names commits that are known to be here.
+  const isToBranches = updates.every(({ remoteRef }) => branchOf(remoteRef));
+  const isKnown = (oid: string) => isToBranches && branches.isTip(oid);
+  const others = updates
+    .flatMap(({ localOid, remoteOid }) => [localOid, remoteOid])
+    .filter((oid) => !isZero(oid) && !isKnown(oid));
+  const peeled = await peelToCommits(git, others);
+  const commitOf = (oid: string) => (isKnown(oid) ? oid : peeled[others.indexOf(oid)]);
   return Promise.all(
-    updates.map(async (update, index) => ({
+    updates.map(async (update) => ({
       ...update,
-      tip: peeled[index * 2] ?? (await wrapInCommit(git, update.localOid, shortName(update.remoteRef))),
-      old: peeled[index * 2 + 1],
-      localBranch: update.localRef === 'HEAD' ? head : branchOf(update.localRef),
+      tip: commitOf(update.localOid) ?? (await wrapInCommit(git, update.localOid, shortName(update.remoteRef))),
+      old: commitOf(update.remoteOid),
+      localBranch: update.localRef === 'HEAD' ? branches.current?.name : branchOf(update.localRef),
     })),
   );
 }
@@ -94,7 +97,7 @@ async function readRefs(git: Git, updates: RefUpdate[]): Promise<Ref[]> {
 /** The default branch goes first and tags last, so that what rests on an earlier ref does not review it again. */
 async function sortRefs(git: Git, policy: Policy, to: Remote, refs: Ref[]): Promise<Ref[][]> {
   const state = refs.every(({ old }) => old) ? to.tracked : await to.ask();
-  const upstream = await upstreamTips(git, to.fetched, { ...to, defaultBranch: state.defaultBranch });
+  const upstream = await upstreamTips(git, to.branches, { ...to, defaultBranch: state.defaultBranch });
   const olds = new Map(refs.flatMap(({ remoteRef, old }) => (old ? [[remoteRef, old]] : [])));
   const known = [
     reviewedTips(policy, { refs: new Map([...state.refs, ...olds]) }),
@@ -114,9 +117,9 @@ async function targetOf(git: Git, policy: Policy, to: Remote, ref: Ref, alongsid
   const { tip, old, localRef, localBranch } = ref;
   const asked = (await isSettledByStdin(git, policy, to.tracked, ref)) ? undefined : await to.ask();
   const { defaultBranch, refs } = asked ?? to.tracked;
-  const branches = [...refs.keys()].flatMap((name) => branchOf(name) ?? []);
-  const remoteRef = withoutTopic(ref.remoteRef, branches);
-  const upstream = await upstreamTips(git, to.fetched, { ...to, defaultBranch }, localBranch);
+  const names = [...refs.keys()].flatMap((name) => branchOf(name) ?? []);
+  const remoteRef = withoutTopic(ref.remoteRef, names);
+  const upstream = await upstreamTips(git, to.branches, { ...to, defaultBranch }, localBranch);
   // Tracking refs may be out of date, so they vouch for nothing here.
   const known = knownCommits(policy, asked ?? { defaultBranch, refs: new Map() }, remoteRef, {
     old,

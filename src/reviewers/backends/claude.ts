@@ -1,10 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Failure, NO_USAGE } from '../../core/findings/outcome.ts';
 import type { Settings } from '../../core/policy.ts';
 import type { Repository } from '../../git/repository.ts';
 import { whenAborted } from '../../system/abort.ts';
-import { temporaryFolder } from '../../system/files.ts';
+import { sharedTemporaryFolder } from '../../system/files.ts';
 import { IS_WINDOWS } from '../../system/processes.ts';
 import { supervise } from '../../system/supervise.ts';
 import type { Backend, Call, Response } from './backend.ts';
@@ -34,10 +35,14 @@ interface Claude {
 /** One process of the `claude` CLI for each call. */
 export function claudeBackend(repository: Repository, { effort }: Settings['claude']): Backend {
   let found: Promise<Claude | { failure: Failure }> | undefined;
+  // The CLI leaves files and sockets in its temporary folder, the more so when it is killed.
+  const borrowFolder = sharedTemporaryFolder();
   return async (call) => {
     found ??= setUp(repository, call.signal);
     const claude = await found;
-    return 'failure' in claude ? { ...claude, usage: NO_USAGE } : runClaude(claude, effort, call);
+    if ('failure' in claude) return { ...claude, usage: NO_USAGE };
+    const { path, giveBack } = borrowFolder();
+    return runClaude(claude, effort, call, path).finally(giveBack);
   };
 }
 
@@ -48,12 +53,16 @@ async function setUp(repository: Repository, signal: AbortSignal): Promise<Claud
   return { path: found.path, env: claudeEnvironment({ ...repository.env, ...connection.env }), connection };
 }
 
-async function runClaude({ path, env, connection }: Claude, effort: string, call: Call): Promise<Response> {
-  // The CLI leaves files and sockets in its temporary folder, the more so when it is killed.
-  const temporary = temporaryFolder();
+async function runClaude(
+  { path, env, connection }: Claude,
+  effort: string,
+  call: Call,
+  temporary: string,
+): Promise<Response> {
   const privateFile = (name: string, content: string) => {
-    writeFileSync(join(temporary.path, name), content, { mode: 0o600 });
-    return join(temporary.path, name);
+    const file = join(temporary, `${randomUUID()}-${name}`);
+    writeFileSync(file, content, { mode: 0o600 });
+    return file;
   };
   const variables = { ...connection.env, ...CLAUDE_SETTINGS };
   const settings = JSON.stringify({ ...connection, permissions: PERMISSIONS, env: variables });
@@ -72,12 +81,11 @@ async function runClaude({ path, env, connection }: Claude, effort: string, call
 
   const ending = await supervise(path, args, {
     cwd: call.folder,
-    env: { ...env, [IS_WINDOWS ? 'TEMP' : 'TMPDIR']: temporary.path, CLAUDE_CODE_TMPDIR: temporary.path },
+    env: { ...env, [IS_WINDOWS ? 'TEMP' : 'TMPDIR']: temporary, CLAUDE_CODE_TMPDIR: temporary },
     input: call.input,
     signal: stop.signal,
     onLine: stream.onLine,
   });
-  temporary.remove();
   forget();
 
   const { result, lookUps } = stream;
