@@ -21,7 +21,7 @@ export async function cleanCases(
   excluded: ReadonlySet<string>,
 ): Promise<CleanCase[]> {
   const survives = survivalTest(git, history.at(-1)?.commit.parents[0]);
-  // These would make the gate look better than it is, so they are used last.
+  // These say little about false alarms, so they are used last.
   const easy = new Set(
     history.filter(
       (past, age) =>

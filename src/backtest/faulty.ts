@@ -33,6 +33,7 @@ export async function readLinks(git: Git, history: readonly PastCommit[]): Promi
   return named.flatMap(({ fix, evidence }, index) => (oids[index] ? [{ fix, faulty: oids[index], evidence }] : []));
 }
 
+/** A revert that gives no hash still quotes the subject. `age` is its index in the history, which is newest first. */
 function namedBySubject(history: readonly PastCommit[], age: number): { evidence: Evidence; name: string }[] {
   const subject = history[age] ? subjectOf(history[age].commit) : '';
   const reverted =
@@ -41,8 +42,8 @@ function namedBySubject(history: readonly PastCommit[], age: number): { evidence
 }
 
 /**
- * Commits that were later fixed, each once: first those that a fix names, then those that blame does.
- * A revert points at no place and makes an easy case, so all but the first `earlyReverts` come last.
+ * Commits that were later fixed, each once: first those that a fix names, then those found by blame.
+ * Any finding on a reverted commit scores, so those are easy cases, and all but the first `earlyReverts` come last.
  */
 export async function* faultyCases(
   git: Git,
@@ -115,7 +116,7 @@ function blameFix(git: Git, fix: PastCommit): Promise<LineOrigin[]> {
   return blameBefore(git, fix, (file) => (removesCode ? file.removed : file.besideInserted));
 }
 
-/** The lines that a fix changed, as far as the faulty commit's files already had them, and where they stood there. */
+/** Where the lines that a fix changed stood in the faulty commit. Lines that were added in between are left out. */
 async function linesFixedIn(git: Git, faulty: string, fix: PastCommit): Promise<LineOrigin[]> {
   const origins = await blameBefore(git, fix, (file) => [...file.removed, ...file.besideInserted], faulty);
   return origins.filter(({ commit }) => commit === faulty);

@@ -6,7 +6,7 @@ import { readCommitDiffs } from '../git/diff.ts';
 import type { Git } from '../git/repository.ts';
 import { findEdits, textsFrom } from '../policy/edits.ts';
 
-/** A larger commit costs much to review, and says little by being fixed later. */
+/** A larger commit costs much to review, and almost any such commit needs some fix later. */
 export const MAX_CASE_LINES = 1000;
 /** Diffs are read this many commits at a time, which bounds the memory. */
 const BATCH = 100;
@@ -48,11 +48,11 @@ export async function readEdits(git: Git, policy: Policy, commits: readonly Comm
   return past;
 }
 
-/** A first commit, or the oldest of a shallow clone, holds all that came before it, and a merge holds others' work. */
+/** It needs exactly one parent: a commit with none seems to add the whole project, and a merge holds others' work. */
 export const canBeCase = ({ commit, size }: PastCommit): boolean =>
   commit.parents.length === 1 && size > 0 && size <= MAX_CASE_LINES;
 
-/** Tells a docstring, a release or a new layout from code. That takes whole files, so it is the last test of a case. */
+/** False if only docstrings, versions or formatting changed. It reads whole files, so callers ask it last. */
 export async function changesCode(git: Git, policy: Policy, { commit }: PastCommit): Promise<boolean> {
   const [[files = []] = []] = await readCommitDiffs(git, [commit]);
   const [edit] = await findEdits([files.filter(codeMatcher(policy))], policy.paths, textsFrom(git));

@@ -4,7 +4,7 @@ import { callsToMake } from '../pipeline/stages/plan.ts';
 import { assumedCost } from '../reviewers/scheduler.ts';
 import { runTrial, type Trial } from './trial.ts';
 
-/** These may be the fault of one case. After any other failure the next case would fail too. */
+/** The backtest goes on after these. After any other failure, such as a lost login, the next case would fail too. */
 const CAUSES_OF_ONE_CASE: Cause[] = [
   'timeout',
   'too-large',
@@ -17,7 +17,7 @@ const CAUSES_OF_ONE_CASE: Cause[] = [
 
 const NOT_REACHED: Reviewed = { blocked: false, blockedBy: [], raised: [], costs: {}, incomplete: 'Not reached.' };
 
-/** What the cache cannot answer. Second opinions come on top. */
+/** Counts the calls whose answers are not cached. Second opinions cannot be foreseen, and are left out. */
 export function estimateCost(trials: readonly Trial[]): Estimate {
   const calls = trials.flatMap(({ context, request, planned }) =>
     planned.assignments.flatMap((assignment) => callsToMake(context, request, assignment)),
@@ -25,10 +25,10 @@ export function estimateCost(trials: readonly Trial[]): Estimate {
   return { calls: calls.length, costUsd: calls.reduce((sum, { system }) => sum + assumedCost(system()), 0) };
 }
 
-/** Is told when a case starts, and returns what is told its score. */
+/** Called when a case starts. The function that it returns is called with that case's score. */
 export type CaseWatcher = (index: number) => (scored: Scored) => void;
 
-/** One case after another, under one budget. Each has a push's deadline. */
+/** Reviews the cases one after another. They share the budget, but each gets as much time as a push. */
 export async function runTrials(
   trials: readonly Trial[],
   budgetUsd: number | undefined,

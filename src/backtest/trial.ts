@@ -32,10 +32,10 @@ export interface Trial {
 }
 
 /**
- * Today's policy, and nothing else of today: no working tree, whose plans describe later work, and no waivers.
- * A store of its own gives the cases a cache, and keeps them apart from the ledger.
+ * Keeps today's policy, but drops the waivers and the working tree, whose plans describe later work.
+ * A separate store gives the cases a cache, and keeps their findings out of the user's ledger.
  */
-const withoutPresent = (today: Context): Context => ({
+const contextForPast = (today: Context): Context => ({
   ...today,
   repository: { ...today.repository, root: undefined, store: join(today.repository.store, 'backtest') },
   // A receipt holds no findings to score.
@@ -46,7 +46,7 @@ const withoutPresent = (today: Context): Context => ({
 
 /** Plans each case as a push of that one commit to the current branch. */
 export async function planTrials(today: Context, cases: readonly Case[]): Promise<Trial[]> {
-  const shared = withoutPresent(today);
+  const shared = contextForPast(today);
   const destination = await currentBranch(today.repository.git);
   const { offline } = fromEnvironment(today.repository.env);
   const trials: Trial[] = [];
@@ -64,7 +64,7 @@ export async function planTrials(today: Context, cases: readonly Case[]): Promis
   return trials;
 }
 
-/** The other stages, up to the decision. Nothing is recorded. */
+/** Takes a trial through the remaining stages, up to the decision. No run is recorded. */
 export async function runTrial(
   { context, request, planned }: Trial,
   budgetUsd: number | undefined,

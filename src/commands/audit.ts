@@ -1,9 +1,9 @@
 import { shortOid } from '../core/diff/change.ts';
 import { SIGNERS_FILE } from '../core/receipt.ts';
 import { UserError } from '../core/user-error.ts';
-import { DEEPEN, isShallow, resolveCommit } from '../git/objects.ts';
+import { isShallow, resolveCommit } from '../git/objects.ts';
 import { type Git, openRepository } from '../git/repository.ts';
-import { audit } from '../receipts/audit.ts';
+import { audit, CUT_OFF } from '../receipts/audit.ts';
 import { usualRemote } from '../receipts/remote.ts';
 import { defaultBranchTip, readSigners } from '../receipts/signers.ts';
 import { ReceiptStore } from '../receipts/store.ts';
@@ -47,8 +47,7 @@ async function readEnds(git: Git, range: string): Promise<{ from?: string; tip: 
   if (second !== undefined) return { from: await commitAt(first), tip: await commitAt(second), label: range };
   const tip = await commitAt(first);
   const from = (await git.lines(['rev-list', '--first-parent', tip, '--', SIGNERS_FILE])).at(-1);
-  if (from && (await isCutOff(git, from)))
-    throw new UserError({ message: 'This clone lacks some of the history to audit.', hint: DEEPEN });
+  if (from && (await isCutOff(git, from))) throw new UserError(CUT_OFF);
   return { from, tip, label: from ? `${shortOid(from)}..${range}` : range };
 }
 

@@ -2,7 +2,7 @@ import type { Audit, AuditedCommit, AuditedReceipt, AuditStatus } from '../core/
 import { groupBy } from '../core/group-by.ts';
 import { SIGNERS_FILE } from '../core/receipt.ts';
 import { plural } from '../core/text/words.ts';
-import { didYouMean, UserError } from '../core/user-error.ts';
+import { didYouMean, type Problem, UserError } from '../core/user-error.ts';
 import { DEEPEN, isShallow } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
 import { type HashedSpan, hashSpans, type ListedCommit } from './change.ts';
@@ -10,6 +10,7 @@ import { inParallel } from './in-parallel.ts';
 import { type Claim, Claims } from './matching.ts';
 import { type CheckedReceipt, checkReceipts, isSigned, readSigners } from './signers.ts';
 import { readHistory } from './spans.ts';
+import { UNREADABLE } from './statement.ts';
 import type { ReceiptStore } from './store.ts';
 
 export interface AuditRequest {
@@ -20,7 +21,9 @@ export interface AuditRequest {
   reviewer?: string;
 }
 
-/** Holds a branch's commits against the receipts in the store. */
+export const CUT_OFF: Problem = { message: 'This clone lacks some of the history to audit.', hint: DEEPEN };
+
+/** Says for each commit of a range whether signed receipts cover it. */
 export async function audit(
   repository: Repository,
   store: ReceiptStore,
@@ -32,7 +35,7 @@ export async function audit(
   const claims = new Claims(receipts);
   const history = await readHistory(repository, request, claims.all);
   if (history.commits.some(({ parents }) => parents.length === 0) && (await isShallow(git)))
-    throw new UserError({ message: 'This clone lacks some of the history to audit.', hint: DEEPEN });
+    throw new UserError(CUT_OFF);
 
   const spans = receipts.length > 0 ? await hashSpans(git, emptyTree, history.spans) : [];
   const onSpans = await claims.on(store.git, spans);
@@ -41,16 +44,13 @@ export async function audit(
     found: await withoutSelfListed(repository, span, onSpans[index] ?? []),
   }));
   const byCommit = groupBy(claimed, ({ commits }) => commits);
-  const used = new Set<CheckedReceipt>();
-  const commits = history.commits.map((commit) => {
-    const found = byCommit.get(commit.oid)?.flatMap((span) => span.found) ?? [];
-    for (const claim of found) {
-      for (const receipt of claims.cover([claim], isSigned) ?? [claim.receipt].filter(isSigned)) used.add(receipt);
-    }
-    return auditCommit(commit, claims, found, request.reviewer);
-  });
+  const claimsOn = ({ oid }: ListedCommit) => byCommit.get(oid)?.flatMap(({ found }) => found) ?? [];
+  const commits = history.commits.map((commit) => auditCommit(commit, claims, claimsOn(commit), request.reviewer));
+  // Every signed review of these commits was paid for, even one that does not cover its commit.
+  const receiptsBehind = (claim: Claim) => claims.cover([claim], isSigned) ?? [claim.receipt].filter(isSigned);
+  const paidFor = new Set(history.commits.flatMap(claimsOn).flatMap(receiptsBehind));
   const notices = [...unusableNotice(files.length, receipts), ...reviewerNotice(request.reviewer, receipts)];
-  return { reviewer: request.reviewer, commits, totals: totalsOf(commits, [...used]), notices };
+  return { reviewer: request.reviewer, commits, totals: totalsOf(commits, [...paidFor]), notices };
 }
 
 /** A change to the signers file needs a signer whom the file named before, or a key could vouch for its own entry. */
@@ -74,29 +74,31 @@ function auditCommit(commit: ListedCommit, claims: Claims, found: Claim[], revie
     const lacksReviewer = reviewer && readersOf([receipt])?.includes(reviewer) === false;
     return shortfall ?? (lacksReviewer ? `${reviewer} did not review it` : undefined);
   };
-  const isReadBy = (chain: CheckedReceipt[] | undefined) => !reviewer || readersOf(chain ?? [])?.includes(reviewer);
   const passed = claims.cover(found, (receipt) => !faultOf(receipt) && receipt.statement.override === undefined);
-  const chain = passed ?? claims.cover(found, (receipt) => !faultOf(receipt));
   const { oid, author, date, subject } = commit;
   const result = (status: AuditStatus, reason: string | undefined, receipts: CheckedReceipt[]): AuditedCommit => ({
-    ...{ commit: oid, author, date, subject, status, reason },
+    commit: oid,
+    author,
+    date,
+    subject,
+    status,
+    reason,
     reviewers: readersOf(receipts) ?? [],
     receipts: receipts.map(describeReceipt),
   });
 
-  if (passed && isReadBy(passed)) return result('reviewed', undefined, passed);
+  if (passed && (!reviewer || readersOf(passed)?.includes(reviewer))) return result('reviewed', undefined, passed);
   if (passed) return result('unreviewed', `${reviewer} did not review it`, passed);
-  if (chain)
-    return result(
-      'overridden',
-      [...new Set(chain.flatMap(({ statement }) => statement.override ?? []))].join('; '),
-      chain,
-    );
+  const overridden = claims.cover(found, (receipt) => !faultOf(receipt));
+  if (overridden) {
+    const reasons = new Set(overridden.flatMap(({ statement }) => statement.override ?? []));
+    return result('overridden', [...reasons].join('; '), overridden);
+  }
   const reason = found.length > 0 ? claims.whyNotCovered(found, faultOf) : 'it has no receipt';
   return result('unreviewed', reason, claims.cover(found, isSigned) ?? []);
 }
 
-/** Those who read every one of these pushes, and could have blocked it. A push with nothing to read is passed over. */
+/** The reviewers who read all these pushes and could have blocked them. `undefined` if none had anything to read. */
 function readersOf(receipts: readonly CheckedReceipt[]): string[] | undefined {
   const [first, ...others] = receipts
     .filter(({ statement }) => statement.hadCode || statement.reviewers.length > 0)
@@ -130,8 +132,7 @@ function totalsOf(commits: readonly AuditedCommit[], receipts: readonly CheckedR
 function unusableNotice(files: number, receipts: readonly CheckedReceipt[]): string[] {
   const faults = groupBy(receipts, ({ fault }) => fault ?? []);
   const counts = [...faults].map(([fault, { length }]): [string, number] => [fault, length]);
-  if (files > receipts.length)
-    counts.push(['it is unsigned, damaged or from a later release', files - receipts.length]);
+  if (files > receipts.length) counts.push([UNREADABLE, files - receipts.length]);
   return counts.map(([fault, count]) => `${plural(count, 'receipt')} not counted: ${fault}.`);
 }
 

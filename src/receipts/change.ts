@@ -59,7 +59,7 @@ export interface ListedCommit {
   author: string;
   date: string;
   subject: string;
-  /** Of its author, date and subject, which a rebase keeps. */
+  /** A hash of its author, date and subject, which a rebase keeps. */
   authorship: string;
 }
 

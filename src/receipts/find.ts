@@ -3,7 +3,7 @@ import { type HashedSpan, hashSpans, type Span } from './change.ts';
 import { Claims } from './matching.ts';
 import { faultOf, isVouched, type Requirements, type Unvouched, type Vouched, verdictsIn } from './requirements.ts';
 import { type CheckedReceipt, checkReceipts } from './signers.ts';
-import { type ChangeHashes, mayBeAbout, type Receipt } from './statement.ts';
+import { type ChangeHashes, mayBeAbout, type Receipt, UNREADABLE } from './statement.ts';
 import type { ReceiptFile, ReceiptStore } from './store.ts';
 
 /** Anyone who may push can add files with a change's name, and each may cost a check of its signature. */
@@ -30,7 +30,7 @@ export async function findVerdicts(
   if (onChange.length === 0) {
     const near = claims.all.find(({ edits }) => edits === change.edits);
     const otherCode = 'it is for the same lines in other code, or on a base that this clone lacks';
-    return { miss: near ? (near.receipt.fault ?? otherCode) : 'it is unsigned, damaged or from a later release' };
+    return { miss: near ? (near.receipt.fault ?? otherCode) : UNREADABLE };
   }
 
   const fault = (receipt: CheckedReceipt) => faultOf(receipt, required);

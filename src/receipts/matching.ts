@@ -5,7 +5,7 @@ import { moveChanges } from './move.ts';
 import { type CheckedReceipt, isSigned } from './signers.ts';
 import { type ChangeHashes, type StatedChange, statedChanges } from './statement.ts';
 
-/** A receipt's word on one change. It holds only if each state of the branch in `after` has a receipt too. */
+/** A change that a receipt covers. It counts only if the branch's earlier states, in `after`, have receipts too. */
 export interface Claim extends StatedChange {
   receipt: CheckedReceipt;
   after: ChangeHashes[];
@@ -27,8 +27,8 @@ export class Claims {
   }
 
   /**
-   * For each span, the claims on that very change. Where others have edited its files since, it is moved back to the base
-   * that was reviewed, and has to give the tree that was reviewed. The same lines in a place that only looks alike do not.
+   * For each span, the claims about exactly that change. If it was rebased over other edits of its files, it is moved
+   * back to the base that was reviewed, and must give the tree that was reviewed. The same lines elsewhere would not.
    */
   async on(git: Git, spans: readonly HashedSpan[]): Promise<Claim[][]> {
     const candidates = spans.map((span) =>

@@ -1,8 +1,8 @@
-import { RECEIPT_REFS } from '../core/receipt.ts';
 import { plainMergeSettings } from '../git/range.ts';
 import type { Git } from '../git/repository.ts';
 import type { Span } from './change.ts';
 import { inParallel } from './in-parallel.ts';
+import { makeCommits } from './make-commits.ts';
 
 interface Move extends Span {
   onto: string;
@@ -21,28 +21,16 @@ export async function moveChanges(git: Git, moves: readonly Move[]): Promise<(st
     return [parent, tree].some((answer) => answer.endsWith(' missing')) ? [] : [{ index, parent, tree, tip }];
   });
   // Git before 2.40 cannot be given the merge base, so `onto` is made to look like a child of `base`.
-  const children = await makeCommits(git, possible);
+  const children = await makeCommits(
+    git,
+    possible.map(({ parent, tree }) => ({ parent, changes: [`M 040000 ${tree} ""`] })),
+  );
   const merged = await mergeAll(
     git,
     possible.map(({ tip }, index) => [children[index] ?? '', tip]),
   );
   const trees = new Map(possible.map(({ index }, position) => [index, merged[position]]));
   return moves.map((_, index) => trees.get(index));
-}
-
-function makeCommits(git: Git, commits: readonly { parent: string; tree: string }[]): Promise<string[]> {
-  const script = commits.flatMap(({ parent, tree }) => [
-    `commit ${RECEIPT_REFS}draft`,
-    'mark :1',
-    'committer review <review@localhost> 0 +0000',
-    'data 0',
-    `from ${parent}`,
-    `M 040000 ${tree} ""`,
-    '',
-    'get-mark :1',
-  ]);
-  // The closing `reset` keeps git from writing the ref.
-  return git.lines(['fast-import', '--quiet'], { input: [...script, `reset ${RECEIPT_REFS}draft`, ''].join('\n') });
 }
 
 async function mergeAll(git: Git, pairs: readonly string[][]): Promise<(string | undefined)[]> {

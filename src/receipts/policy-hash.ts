@@ -2,7 +2,7 @@ import type { Policy } from '../core/policy.ts';
 import { digest } from '../core/text/digest.ts';
 import { compareText } from '../core/text/words.ts';
 
-/** They say how one person works or where a pack came from, or they are compared by themselves, as the models are. */
+/** Personal settings, and where packs came from. The models are among them, and requirements.ts compares those. */
 const NOT_HASHED = ['claude', 'claudeLockedBy', 'trust', 'output', 'receipts', 'shared', 'packs', 'hasSigners'];
 
 /** The same on a laptop, in a teammate's clone and in CI, wherever the files lie and however the packs came in. */

@@ -4,9 +4,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { RECEIPT_REFS } from '../core/receipt.ts';
 import { UserError, unlessUserError } from '../core/user-error.ts';
 import { peelToCommits, readBlobs } from '../git/objects.ts';
-import { GitError, type Repository } from '../git/repository.ts';
+import { type Git, GitError, type Repository } from '../git/repository.ts';
 import { prune } from '../state/stored.ts';
 import { listFolder, readIfPresent, remove, writeAtomically } from '../system/files.ts';
+import { data, makeCommits } from './make-commits.ts';
 import { SshKeygen } from './ssh-keygen.ts';
 import { parseReceipt, type Receipt, receiptPath, type Statement, shortDigest, statementText } from './statement.ts';
 import { ReceiptStore, type Tips } from './store.ts';
@@ -58,7 +59,7 @@ async function sendOutbox(store: ReceiptStore, ownRef: string, fetched: Tips): P
       await sleep(randomInt(200));
       const before = tips[ref];
       tips = await store.fetch(ownRef);
-      // A ref that has not moved was not lost to another writer, unless that one is still at work.
+      // If the ref has not moved, this was no collision, unless the other writer is slow. So it gets two more tries.
       if (tips[ref] === before && ++plainRefusals > 2) throw error;
     }
   }
@@ -68,7 +69,7 @@ async function pushOnto({ git, url, outbox }: ReceiptStore, ref: string, parent:
   const waiting = listFolder(outbox).flatMap((name) => parseReceipt(String(readIfPresent(join(outbox, name)))) ?? []);
   if (waiting.length === 0) return;
   if (parent && (await peelToCommits(git, [parent]))[0] !== parent) throw new GitError('push', `${ref} is no commit`);
-  const commit = await git.text(['fast-import', '--quiet'], { input: commitScript(waiting, parent) });
+  const commit = await commitReceipts(git, waiting, parent);
   // The lease makes sure that the remote has the parent, so that nothing but the new commit is uploaded.
   await git.text([...PUSH, `--force-with-lease=${ref}:${parent ?? ''}`, '--', url, `${commit}:${ref}`], {
     timeoutSeconds: PUSH_SECONDS,
@@ -76,19 +77,14 @@ async function pushOnto({ git, url, outbox }: ReceiptStore, ref: string, parent:
   for (const { id } of waiting) remove(join(outbox, id));
 }
 
-/** Has git fast-import print the new commit's id. The closing `reset` keeps it from writing a ref. */
-function commitScript(receipts: readonly Receipt[], parent: string | undefined): string {
-  const data = (text: string) => `data ${Buffer.byteLength(text)}\n${text}`;
+async function commitReceipts(git: Git, receipts: readonly Receipt[], parent: string | undefined): Promise<string> {
   const newestLast = receipts.toSorted((a, b) => Date.parse(a.statement.time) - Date.parse(b.statement.time));
-  return [
-    `commit ${RECEIPT_REFS}draft`,
-    'mark :1',
-    `committer review <review@localhost> ${Math.floor(Date.now() / 1000)} +0000`,
-    data(newestLast.slice(-1).map(receiptPath).join()),
-    ...(parent ? [`from ${parent}`] : []),
-    ...newestLast.map((each) => `M 100644 inline ${receiptPath(each)}\n${data(each.signedText + each.signature)}`),
-    'get-mark :1',
-    `reset ${RECEIPT_REFS}draft`,
-    '',
-  ].join('\n');
+  const message = newestLast.slice(-1).map(receiptPath).join();
+  const changes = newestLast.map(
+    (each) => `M 100644 inline ${receiptPath(each)}\n${data(each.signedText + each.signature)}`,
+  );
+  const [commit] = await makeCommits(git, [{ parent, seconds: Math.floor(Date.now() / 1000), message, changes }]);
+  // Pushing an empty id would delete the ref.
+  if (!commit) throw new GitError('fast-import', 'it printed no commit');
+  return commit;
 }

@@ -5,7 +5,7 @@ import type { CheckedReceipt } from './signers.ts';
 const MODELS = ['haiku', 'sonnet', 'opus'];
 const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'];
 
-/** What a review here and now would be. A receipt stands in for it only if it was no less. */
+/** The review that would run now. A receipt replaces it only if its own review was at least as thorough. */
 export interface Requirements {
   policy: string;
   plan?: string;
@@ -52,7 +52,7 @@ export function weakerModel(
     : 'it rests on a second opinion that `confirm` does not ask for';
 }
 
-/** Why a receipt for the right change saves nothing, if that is so. */
+/** Why a receipt for this change cannot replace the review, or `undefined` if it can. */
 export function faultOf({ fault, statement }: CheckedReceipt, required: Requirements): string | undefined {
   const { override, shortfall, policy, waivers, alsoRead } = statement;
   if (fault) return fault;

@@ -9,7 +9,7 @@ import { inParallel } from './in-parallel.ts';
 import { keyOf, SshKeygen } from './ssh-keygen.ts';
 import type { Receipt } from './statement.ts';
 
-/** Each costs a process, and anyone who may push can add more. */
+/** Each check starts a process, and anyone who may push can add bad receipts. */
 const MAX_FAILED_CHECKS = 500;
 
 const UNLISTED = `its key is not in ${SIGNERS_FILE}, or has expired`;
@@ -34,7 +34,7 @@ export async function readSigners(git: Git, commit: string): Promise<string | un
 
 /**
  * Finds out who signed each receipt. A signer names its previous receipt by hash, so one signature
- * answers for a whole run of receipts of the same key, and only the newest of each run is checked.
+ * vouches for a whole chain of receipts of the same key, and only the newest of each chain is checked.
  */
 export async function checkReceipts(
   repository: Repository,
@@ -60,20 +60,20 @@ export async function checkReceipts(
       const listed = names.get(keys.get(receipt)) ?? (await ssh.namesFor(receipt, signers));
       if (listed.length > 0) names.set(keys.get(receipt), listed);
       for (const signer of listed) {
-        if (await ssh.isSignedBy(receipt, signer, signers)) return settleRun(receipt, { signer });
+        if (await ssh.isSignedBy(receipt, signer, signers)) return settleChain(receipt, { signer });
       }
       countFailure();
       if (listed.length > 0 || !(await ssh.isIntact(receipt))) results.set(receipt, { fault: ALTERED });
       else for (const [other, key] of keys) if (key === keys.get(receipt)) results.set(other, { fault: UNLISTED });
     }
-    function settleRun(newest: Receipt, result: { signer: string }): void {
+    function settleChain(newest: Receipt, result: { signer: string }): void {
       for (let each: Receipt | undefined = newest; each && !results.has(each); each = previousOf(each))
         results.set(each, result);
     }
 
     for (let open = [...byId.values()]; open.length > 0; open = open.filter((each) => !results.has(each))) {
-      const answeredFor = new Set(open.map(previousOf));
-      const newest = open.filter((receipt) => !answeredFor.has(receipt));
+      const vouchedFor = new Set(open.map(previousOf));
+      const newest = open.filter((receipt) => !vouchedFor.has(receipt));
       await inParallel(newest, async (receipt) => results.has(receipt) || check(receipt));
     }
   });

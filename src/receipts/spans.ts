@@ -59,10 +59,12 @@ export async function readHistory(
   for (const commit of commits) {
     // A squash or a merge commit is a change by itself.
     spans.push(spanFrom(commit, () => false));
+    // The pushes that ended at this very commit.
     for (const base of new Set(byTip.get(commit.oid)?.map((claim) => claim.base))) {
       const pushed = spanFrom(commit, ({ oid }) => oid !== base);
       spans.push(...(pushed.base === base ? [pushed] : await spanAroundMerge(commit, base)));
     }
+    // After a rebase the ids differ, so a push is known by its commits' authors, dates and subjects.
     for (const claim of byAuthorship.get(commit.authorship) ?? []) {
       if (!rebased.has(claim)) spans.push(spanFrom(commit, ({ authorship }) => claim.commits.includes(authorship)));
       rebased.add(claim);

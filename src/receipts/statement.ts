@@ -8,6 +8,9 @@ export const MAX_RECEIPT_BYTES = 64 * 1024;
 export const MAX_LISTED = 200;
 export const MAX_TEXT = 500;
 
+/** Why a file that `parseReceipt` refuses does not count. */
+export const UNREADABLE = 'it is unsigned, damaged or from a later release';
+
 const SIGNATURE_START = '-----BEGIN SSH SIGNATURE-----\n';
 
 const oid = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);

@@ -18,12 +18,12 @@ const MAX_READ_MB = 200;
 const MAX_PACK_FILES = 400;
 
 const FETCH = [
-  // Kept as a pack, what is fetched takes no more room than it did on the way.
+  // It stays a pack, as loose objects could take far more room than the download did.
   ...['-c', 'fetch.unpackLimit=1', 'fetch', '--quiet', '--stdin', '--refmap=', '--no-tags', '--no-prune'],
   ...['--no-filter', '--no-write-fetch-head', '--no-recurse-submodules', '--no-auto-gc', '--no-write-commit-graph'],
 ];
 
-/** By ref name. */
+/** The commit of each ref, by the ref's name. */
 export type Tips = Record<string, string>;
 
 const TIPS = storedFormat<Tips>(1);
@@ -113,7 +113,7 @@ export class ReceiptStore {
         ? [...FETCH, ...had.slice(0, 200).map((oid) => `--negotiation-tip=${oid}`)]
         : ['-c', 'fetch.negotiationAlgorithm=noop', ...FETCH];
     const failure = await this.git
-      // Git refuses to write a ref under this variable. One that led into our folder would break the repository.
+      // With this set git writes no ref. A ref to an object that only our folder has would break the repository.
       .with({ GIT_QUARANTINE_PATH: this.folder })
       .text([...args, '--', this.url], { input: `${wanted.join('\n')}\n`, timeoutSeconds: FETCH_SECONDS })
       .then(

@@ -1,5 +1,4 @@
-import type { Mined } from '../core/backtest/case.ts';
-import { type Case, fixedRanges, subjectOf } from '../core/backtest/case.ts';
+import { type Case, fixedRanges, type Mined, subjectOf } from '../core/backtest/case.ts';
 import type { Estimate, FaultShares, Results } from '../core/backtest/score.ts';
 import { NEAR_LINES, type ReviewerScore, type Scored, type Share, type Summary } from '../core/backtest/score.ts';
 import { shortOid } from '../core/diff/change.ts';
@@ -18,11 +17,11 @@ export const ROUGH_LABELS = `The labels are rough. Blame names the last commit t
 
 export function minedLine({ commits, cases }: Mined): string {
   const faulty = cases.filter(({ kind }) => kind === 'faulty').length;
-  return `From the last ${plural(commits, 'commit')}: ${faulty} later fixed, and ${cases.length - faulty} whose lines survived.`;
+  return `From the last ${plural(commits, 'commit')}: ${faulty} faulty (later fixed) and ${cases.length - faulty} clean (their lines survived).`;
 }
 
 export function estimateLine({ calls, costUsd }: Estimate, budgetUsd: number | undefined): string {
-  if (calls === 0) return 'Estimated cost: nothing, as no answer is left to ask for.';
+  if (calls === 0) return 'Estimated cost: nothing, as no model has to be asked.';
   const budget = budgetUsd ? `No call starts once ${dollars(budgetUsd)} is spent.` : '--budget sets a limit.';
   return `Estimated cost: ${plural(calls, 'model call')}, roughly ${dollars(costUsd)}. ${budget}`;
 }
@@ -69,7 +68,7 @@ const shareText = ({ count, of, interval: [low, high] }: Share) =>
     : `${count} of ${of} (${percent(count / of)}%; 95% interval ${percent(low)} to ${percent(high)}%)`;
 
 const reviewerText = ({ asked, found, foundAlone, cleanBlocked, costUsd }: ReviewerScore) =>
-  `found ${found}, ${foundAlone} alone; blocked ${cleanBlocked} that survived; ${dollars(costUsd)} for ${plural(asked, 'case')}`;
+  `found ${found} faulty, ${foundAlone} alone; blocked ${cleanBlocked} clean; ${dollars(costUsd)} for ${plural(asked, 'case')}`;
 
 const faultRows = (shares: FaultShares): Row[] =>
   table((['caught', 'warned', 'missed'] as const).map((result) => [result, shareText(shares[result])]));
@@ -77,12 +76,15 @@ const faultRows = (shares: FaultShares): Row[] =>
 export function resultRows({ usage, stoppedBy }: Results, summary: Summary, { colors: { bold } }: Style): Row[] {
   return [
     BLANK,
-    { text: 'Commits that were later fixed', paint: bold },
+    { text: 'Faulty commits', paint: bold },
     ...faultRows(summary),
     ...(summary.placed.caught.of < summary.caught.of
-      ? [{ text: 'Without those where any finding counts, such as reverts', paint: bold }, ...faultRows(summary.placed)]
+      ? [
+          { text: 'Faulty commits, without those where any finding counts, such as reverts', paint: bold },
+          ...faultRows(summary.placed),
+        ]
       : []),
-    { text: 'Commits whose lines survived', paint: bold },
+    { text: 'Clean commits', paint: bold },
     ...table([['blocked', shareText(summary.cleanBlocked)]]),
     ...(summary.reviewers.length > 0 ? [BLANK, { text: 'Reviewers', paint: bold }] : []),
     ...table(summary.reviewers.map((each) => [each.reviewer, reviewerText(each)])),
