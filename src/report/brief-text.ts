@@ -111,18 +111,24 @@ function verdicts(run: Run): string {
 }
 
 function facts(run: Run): string {
-  const { coverage, usage, durationMs } = run;
+  const { coverage, usage } = run;
   const leftOut = coverage.leftOut.length > 0 ? `, ${withCommas(coverage.leftOut.length)} left out` : '';
   const cost = usage.calls > 0 ? `${plural(usage.calls, 'call')}, ${dollars(usage.costUsd)}` : 'cached';
   return [
     coverage.reviewed.length > 0 && plural(coverage.reviewed.length, 'file') + leftOut,
     run.selection.flags.join(', '),
     (usage.calls > 0 || cachedReviewers(run).length > 0) && cost,
-    durationMs >= 1000 && `${Math.round(durationMs / 1000)} s`,
   ]
     .filter(Boolean)
     .map((fact) => ` · ${fact}`)
     .join('');
+}
+
+/** The time taken is not worth a line of its own. */
+function statusWithFacts(run: Run, style: Style): Row {
+  const time = run.durationMs >= 1000 ? ` · ${Math.round(run.durationMs / 1000)} s` : '';
+  const [timed, untimed] = [statusRow(run, style, facts(run) + time), statusRow(run, style, facts(run))];
+  return rows([timed], style).length > rows([untimed], style).length ? untimed : timed;
 }
 
 /** Puts the first `count` notes on one line, which starts the last of them and says where all can be read. */
@@ -171,7 +177,7 @@ export function briefText(
       [
         ...paragraphs.flatMap((paragraph) => [...paragraph, BLANK]),
         ...replyRows(run, style),
-        statusRow(run, style, facts(run)),
+        statusWithFacts(run, style),
         { ...summaryRow(run), text: summary, paint: dim },
         ...(nobodyRead ? [{ text: nobodyRead, paint: yellow }] : []),
         ...seenBefore(run).map((entry) => ({

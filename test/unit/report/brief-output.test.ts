@@ -104,6 +104,14 @@ describe('brief output', () => {
     expect(lines.filter((line) => line.startsWith('Note: '))).toHaveLength(NOTES.length);
   });
 
+  it('leaves out the time taken where it alone would wrap', () => {
+    const selection = { ...runOf().selection, flags: ['high-risk', 'migration'] };
+    expect(briefText(runOf({ selection }), STYLE)).toEqual([
+      '✓ Review complete: APPROVED · 1 file · high-risk, migration · 6 calls, $0.12',
+      'Quality: APPROVE (0 findings)',
+    ]);
+  });
+
   it('names the edits once when there are none', () => {
     const target = { label: 'staged edits', isUncommitted: true };
     const skipped = 'No staged edits: nothing to review';
