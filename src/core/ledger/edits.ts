@@ -14,6 +14,8 @@ export function editsIn(paths: readonly string[], edits: readonly Edit[]): Edit[
   return edits.filter((edit) => files.has(fileOf(edit)));
 }
 
+export const isAddition = (edit: Edit): boolean => edit.includes('+');
+
 /** The edit that takes this one back. */
 export const reverseOf = (edit: Edit): Edit => edit.replace(/[+-]/, (sign) => (sign === '+' ? '-' : '+'));
 

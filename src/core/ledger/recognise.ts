@@ -1,6 +1,6 @@
 // Recognises a fault in the files of a commit, or in the edits of some work.
 import { distance } from 'fastest-levenshtein';
-import { type ChangedFile, changedLines, pathsOf } from '../diff/change.ts';
+import { type ChangedFile, changedLines, type Hunk, pathsOf } from '../diff/change.ts';
 import { squeeze } from '../findings/waivers.ts';
 import { editsOf, halfHold } from './edits.ts';
 import { type Fault, type FaultyLine, identityOf, pathsToRead } from './fault.ts';
@@ -37,8 +37,18 @@ const holdsAt =
   };
 
 function isMadeBy(files: readonly ChangedFile[]): LineTest {
-  const made = new Set(files.flatMap(changedLines).map(({ side, text }) => side + lineHash(text)));
+  const made = new Set(files.flatMap(({ hunks }) => hunks.flatMap(netLines)));
   return ({ side, hash }) => made.has(side + hash);
+}
+
+/** The side and hash of each line that a hunk adds or removes. One that it only indents is neither. */
+function netLines({ lines }: Hunk): string[] {
+  const gains = new Map<string, number>();
+  for (const line of lines.filter((each) => /^[+-]/.test(each))) {
+    const hash = lineHash(line.slice(1));
+    gains.set(hash, (gains.get(hash) ?? 0) + (line[0] === '+' ? 1 : -1));
+  }
+  return [...gains].filter(([, gain]) => gain !== 0).map(([hash, gain]) => (gain > 0 ? 'added' : 'removed') + hash);
 }
 
 function isAlike(quoted: string, line: string): boolean {
@@ -49,6 +59,9 @@ function isAlike(quoted: string, line: string): boolean {
 }
 
 const firstFileAt = (revision: Revision, { files }: Fault) => revision.read(files[0]?.path ?? '');
+
+// Git writes zeros for the blob of a file that did not exist.
+const editsAnOldFile = ({ files }: Fault) => /[^0]/.test(files[0]?.before ?? '');
 
 const filesAt = ({ files }: Work, paths: readonly string[]) =>
   files.filter((file) => pathsOf(file).some((path) => paths.includes(path)));
@@ -104,9 +117,11 @@ export function bringsBack(fault: Fault, { work, tip }: Position): boolean {
 }
 
 /** Whether the work holds the faulty commits in another form: amended, rebased, squashed or cherry-picked. */
-export function isRewriteOf(fault: Fault, work: Work): boolean {
+export function isRewriteOf(fault: Fault, { work, tip }: Position): boolean {
   const sameFiles = sameFilesIn(work, fault);
-  if (isRewrittenIn(sameFiles, fault)) return true;
+  // The default branch may have renamed the file since.
+  const isFileGone = editsAnOldFile(fault) && firstFileAt(tip, fault) === undefined;
+  if (isRewrittenIn(isFileGone ? work.files : sameFiles, fault)) return true;
   // Files made from one pattern share most of their lines, so another file must have the quoted ones too.
   const isCopied = fault.lines.length >= TELLING_LINES && enoughHold(fault.lines, isMadeBy(work.files));
   if (isCopied && repeats(fault, work.files)) return true;
@@ -125,7 +140,7 @@ export function isRewriteOf(fault: Fault, work: Work): boolean {
   return isCopied || editsSamePlace || resembles(fault, sameFiles) || repeats(fault, work.files);
 }
 
-/** Whether the edits to the fault's own files are proof enough, whoever made them. */
+/** Whether the edits to the files that hold the fault are proof enough, whoever made them. */
 function isRewrittenIn(sameFiles: readonly ChangedFile[], fault: Fault): boolean {
   const isMade = isMadeBy(sameFiles);
   const hasTheRest = enoughHold(fault.lines, isMade);

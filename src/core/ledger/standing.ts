@@ -1,5 +1,5 @@
 import type { Finding } from '../findings/finding.ts';
-import { editsIn, editsOf } from './edits.ts';
+import { editsIn, editsOf, isAddition } from './edits.ts';
 import { type Fault, pathsToRead } from './fault.ts';
 import { hasMend, type Rejected, type Resolution, reverts } from './mend.ts';
 import { bringsBack, hasFault, isRewriteOf, isTakenBack, repeats, sameFilesIn, surelyHasFault } from './recognise.ts';
@@ -38,7 +38,7 @@ const hasFaultyCommit = ({ commits }: Fault, revision: Revision) => commits.some
 export function standingOf(kept: KeptFinding, position: Position): Standing {
   const { fault, resolutions } = kept;
   const { work, tip, base } = position;
-  const isInWork = hasFaultyCommit(fault, tip) || isRewriteOf(fault, work) || repeatsUpheld(kept, work);
+  const isInWork = hasFaultyCommit(fault, tip) || isRewriteOf(fault, position) || repeatsUpheld(kept, work);
   if (!isInWork && !surelyHasFault(fault, tip)) return 'unrelated';
   if (resolutions.some((resolution) => hasMend(resolution, kept, position))) return 'resolved';
 
@@ -47,6 +47,7 @@ export function standingOf(kept: KeptFinding, position: Position): Standing {
   if (!isOnTrunk(fault, position)) return 'applies';
 
   // The default branch may have the faulty lines beside a mend, such as a guard.
+  if (resolutions.some((resolution) => reverts(work, resolution))) return 'applies';
   if (isInWork && resolutions.some((resolution) => lacksMend(resolution, fault, position))) return 'applies';
   return resolutions.some(({ removedTheCode }) => !removedTheCode) ? 'resolved' : 'on-trunk';
 }
@@ -55,7 +56,7 @@ export function standingOf(kept: KeptFinding, position: Position): Standing {
 function repeatsUpheld({ fault, edits }: Rejected, work: Work): boolean {
   const upheld = editsIn(pathsToRead(fault), edits);
   const made = editsOf(sameFilesIn(work, fault));
-  return upheld.length > 0 && upheld.every((edit) => made.has(edit));
+  return upheld.some(isAddition) && upheld.every((edit) => made.has(edit));
 }
 
 /** Once the fault is known to have reached the default branch, the lines around the quoted ones are free to change. */
@@ -69,6 +70,5 @@ function isOnTrunk(fault: Fault, { base, trunk }: Position): boolean {
 function lacksMend(resolution: Resolution, fault: Fault, { work, base, trunk }: Position): boolean {
   const isIn = (revision?: Revision) => resolution.tips.some((oid) => revision?.contains(oid));
   const leftBeforeIt = isIn(trunk) && !isIn(base);
-  const bringsTheFault = repeats(fault, sameFilesIn(work, fault)) && !surelyHasFault(fault, base);
-  return leftBeforeIt || bringsTheFault || reverts(work, resolution);
+  return leftBeforeIt || repeats(fault, sameFilesIn(work, fault));
 }

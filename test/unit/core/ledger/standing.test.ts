@@ -55,6 +55,12 @@ describe.each([
   const ANOTHER_EDIT = app(['return String(input).trim();']);
   stories({ before: app([OLD]), fault: app([BAD]), quote }, [
     ['squashed', 'applies', (git) => branch(git, app([BAD], OTHER))],
+    [
+      'squashed after the default branch renamed its file',
+      'applies',
+      (git) =>
+        git.commit(advance(git, { 'app.js': null, 'main.js': fn('handle', OLD) }), { 'main.js': fn('handle', BAD) }),
+    ],
     ['other work edits that line', 'unrelated', (git) => branch(git, ANOTHER_EDIT)],
     ['the default branch edits that line', 'applies', afterTrunkGains(ANOTHER_EDIT)],
   ]);
@@ -74,6 +80,11 @@ describe('a fault that deletes a check', () => {
   stories({ before: app([CHECK, OLD]), fault: app([OLD]), quote: CHECK }, [
     ['squashed', 'applies', (git) => branch(git, app([OLD], OTHER))],
     ['the default branch rewords the check', 'applies', afterTrunkGains(app(['requireAdmin(input);', OLD]))],
+    [
+      'other work indents the check',
+      'unrelated',
+      (git) => branch(git, app(['try {', `  ${CHECK}`, '} finally {}', OLD])),
+    ],
     ['the default branch deletes it too', 'on-trunk', afterTrunkGains(app([OLD]))],
   ]);
 });
@@ -166,6 +177,11 @@ describe('a mend that adds a guard and a note', () => {
       'landed as a squash, and later work indents the line',
       'resolved',
       (git) => git.commit(advance(git, MEND), app([...GUARD, `  ${BAD}`])),
+    ],
+    [
+      'landed as a squash, and reverted',
+      'applies',
+      (git) => git.commit(advance(git, MEND), app([BAD]), { 'notes.md': null }),
     ],
     ['landed as a squash, at the rejected commit', 'applies', (git, _, rejected) => advance(git, MEND) && rejected],
   ]);
