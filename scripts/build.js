@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -66,6 +67,15 @@ const library = await bundle('src/index.ts', {
 publish('library.cjs', `${prelude}\n${library.code}`);
 publish('library.d.cts', readFileSync('src/api.d.ts'));
 
-const schema = await bundle('src/policy/schema.ts', { format: 'esm' });
-const { jsonSchema } = await import(`data:text/javascript;base64,${Buffer.from(schema.code).toString('base64')}`);
+/** A module of the source, to run as part of the build. */
+async function load(entry) {
+  const { code } = await bundle(entry, { define: product.define });
+  const module = {};
+  new Function('module', 'require', 'moduleUrl', code)(module, createRequire(import.meta.url), import.meta.url);
+  return module.exports;
+}
+
+const { jsonSchema } = await load('src/policy/schema.ts');
 publish('policy.schema.json', `${JSON.stringify(jsonSchema(), null, 2)}\n`);
+const { PARSED_POLICIES, parsePolicies } = await load('src/policy/built-in-yaml.ts');
+publish(PARSED_POLICIES, JSON.stringify(parsePolicies('policies')));

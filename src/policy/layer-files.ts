@@ -3,7 +3,7 @@ import { decodeDocument } from '../system/encoding.ts';
 import type { Inputs } from './inputs.ts';
 import type { Layer } from './layers.ts';
 import { isShared, mayRead, resolveBeside } from './sources.ts';
-import type { KeyPath } from './yaml-document.ts';
+import type { KeyPath } from './yaml-places.ts';
 
 /** Finds the prompts, notes and scripts that one policy file names. `keys` lead to where it does so. */
 export class LayerFiles {

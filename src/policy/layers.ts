@@ -1,5 +1,6 @@
 import type { Origin } from '../core/policy.ts';
 import { type Problem, UserError } from '../core/user-error.ts';
+import { parseBuiltIn } from './built-in-yaml.ts';
 import { isPackageJson, PACKAGE_KEY } from './find-config.ts';
 import type { Inputs } from './inputs.ts';
 import { type PolicyFile, policyFile } from './schema.ts';
@@ -85,7 +86,9 @@ export function readLayer(source: Source, inputs: Inputs, problems: Problem[]): 
 }
 
 function readDocument({ path, label, kind }: Source, inputs: Inputs): YamlDocument {
-  const document = parseYaml(inputs.probe('read', path) ?? Buffer.alloc(0), label);
+  const bytes = inputs.probe('read', path) ?? Buffer.alloc(0);
+  if (kind === 'built-in') return parseBuiltIn(bytes, label);
+  const document = parseYaml(bytes, label);
   if (kind !== 'config' || !isPackageJson(path)) return document;
   const value = (document.value as Record<string, unknown>)[PACKAGE_KEY];
   return { value, at: (keys, part) => document.at([PACKAGE_KEY, ...keys], part) };

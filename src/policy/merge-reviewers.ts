@@ -7,7 +7,7 @@ import { LayerFiles } from './layer-files.ts';
 import type { Layer } from './layers.ts';
 import type { PolicyFile } from './schema.ts';
 import { isShared, PACK_FILE, resolveBeside } from './sources.ts';
-import type { KeyPath } from './yaml-document.ts';
+import type { KeyPath } from './yaml-places.ts';
 
 const MAX_NAME_BYTES = 255;
 const SCRIPT = /^[\w./\\-]+\.([cm]?[jt]s|py|rb|pl|php|sh|bash|ps1)$/;

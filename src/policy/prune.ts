@@ -1,4 +1,4 @@
-import type { KeyPath } from './yaml-document.ts';
+import type { KeyPath } from './yaml-places.ts';
 
 /** For each list that lost items, the positions that its remaining ones have in the file. */
 const writtenPositions = new WeakMap<object, number[]>();

@@ -5,7 +5,7 @@ import { proseWords } from '../core/text/words.ts';
 import { didYouMean, messageOf, type Problem } from '../core/user-error.ts';
 import type { Layer } from './layers.ts';
 import type { PolicyFile } from './schema.ts';
-import type { KeyPath } from './yaml-document.ts';
+import type { KeyPath } from './yaml-places.ts';
 
 const MAX_STARS = 4;
 /** Such as `+(a|b)`, `(a|b)` and `*.js?(x)`. It would be read as plain text and never match, unlike `app/(auth)/`. */

@@ -2,7 +2,7 @@ import { describeOrigin, type Origin } from '../core/policy.ts';
 import type { Problem } from '../core/user-error.ts';
 import type { Layer } from './layers.ts';
 import { asWritten, removeAll } from './prune.ts';
-import type { KeyPath } from './yaml-document.ts';
+import type { KeyPath } from './yaml-places.ts';
 
 /** Setting one thing aside can leave another without meaning, such as a rule that loses its only reviewer. */
 const MAX_ROUNDS = 5;

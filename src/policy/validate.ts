@@ -1,7 +1,8 @@
 import type * as z from 'zod';
 import { didYouMean, type Problem, UserError } from '../core/user-error.ts';
 import { asWritten, isObject, removeAll, valueAt } from './prune.ts';
-import { type KeyPath, parseYaml, type YamlDocument } from './yaml-document.ts';
+import { parseYaml, type YamlDocument } from './yaml-document.ts';
+import type { KeyPath } from './yaml-places.ts';
 
 type Issue = z.core.$ZodIssue;
 

@@ -1,22 +1,32 @@
 import { isUtf8 } from 'node:buffer';
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import { LineCounter, parseDocument, visit } from 'yaml';
 import type { Origin } from '../core/policy.ts';
 import { messageOf, type Problem, UserError } from '../core/user-error.ts';
 import { decodeText } from '../system/encoding.ts';
+import { type KeyPath, originOf, type Place, placeOf, positionAt } from './yaml-places.ts';
 import { describeSyntaxError, findPasteDamage, UNQUOTED_STAR } from './yaml-slips.ts';
 
 const MAX_BYTES = 1024 * 1024;
 const MAX_DEPTH = 32;
 
-export type KeyPath = readonly PropertyKey[];
-
 export interface YamlDocument {
   value: unknown;
-  /** The place of a value, or of its key; for a path that is not there, of the nearest one that is. */
   at(path: KeyPath, part?: 'key' | 'value'): Origin;
 }
 
-export function parseYaml(bytes: Buffer, file: string): YamlDocument {
+export interface ParsedYaml {
+  value: unknown;
+  place: Place;
+}
+
+export const documentOf = ({ value, place }: ParsedYaml, file: string): YamlDocument => ({
+  value,
+  at: (path, part = 'value') => originOf(file, place, path, part),
+});
+
+export const parseYaml = (bytes: Buffer, file: string): YamlDocument => documentOf(readYaml(bytes, file), file);
+
+export function readYaml(bytes: Buffer, file: string): ParsedYaml {
   const refuse = (message: string, hint: string, line = 1) =>
     new UserError({ message, hint, at: { file, line, column: 1 } });
   if (bytes.length > MAX_BYTES)
@@ -49,8 +59,8 @@ export function parseYaml(bytes: Buffer, file: string): YamlDocument {
   const lineCounter = new LineCounter();
   const document = parseDocument(source, { lineCounter, merge: true, prettyErrors: false, stringKeys: true });
   const origin = (offset: number): Origin => {
-    const { line, col } = lineCounter.linePos(offset);
-    return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
+    const [line, column] = positionAt(lineCounter, offset);
+    return { file, line, column };
   };
   const problems = new Map<number, Problem>();
   const report = (offset: number, describe: (line: string) => Omit<Problem, 'at'>) => {
@@ -77,27 +87,11 @@ export function parseYaml(bytes: Buffer, file: string): YamlDocument {
   if (problems.size > 0) throw new UserError(...problems.values());
 
   try {
-    return { value: document.toJS(), at: (path, part = 'value') => origin(offsetOf(document, path, part)) };
+    return { value: document.toJS(), place: placeOf(lineCounter, document.contents) };
   } catch (error) {
     throw refuse(
       `The aliases cannot be expanded: ${messageOf(error)}.`,
       'Use `paths` and `patterns` sets in place of many aliases.',
     );
   }
-}
-
-function offsetOf(document: Document, path: KeyPath, part: 'key' | 'value'): number {
-  let node: unknown = document.contents;
-  let offset = 0;
-  for (const step of path) {
-    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
-    const child = pair ? pair.value : isSeq(node) ? node.items[Number(step)] : undefined;
-    // An index into a single value that stands for a list leads to that value.
-    if (!isNode(child) && typeof step === 'number') continue;
-    const marked = pair && (part === 'key' || !isNode(child)) ? pair.key : child;
-    if (!isNode(marked)) break;
-    offset = marked.range?.[0] ?? offset;
-    node = child;
-  }
-  return offset;
 }

@@ -9,7 +9,8 @@ function findPackageRoot(folder: string): string {
   return isRoot ? folder : findPackageRoot(dirname(folder));
 }
 
-export const PACKAGE_ROOT = findPackageRoot(dirname(thisFile));
+export const BUILD_FOLDER = dirname(thisFile);
+export const PACKAGE_ROOT = findPackageRoot(BUILD_FOLDER);
 export const POLICIES_FOLDER = join(PACKAGE_ROOT, 'policies');
 export const EXECUTABLE = join(PACKAGE_ROOT, 'dist', 'review.cjs');
 

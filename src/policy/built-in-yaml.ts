@@ -1,0 +1,35 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { once } from '../core/memoize.ts';
+import { digest } from '../core/text/digest.ts';
+import { listFolder, readIfPresent } from '../system/files.ts';
+import { BUILD_FOLDER } from '../system/installation.ts';
+import { documentOf, type ParsedYaml, readYaml, type YamlDocument } from './yaml-document.ts';
+
+// The built-in policies take longer to parse than all else in a first push, so the build does it.
+
+/** @public The build writes this file. */
+export const PARSED_POLICIES = 'policies.json';
+
+type ByDigest = Record<string, ParsedYaml>;
+
+/** @public Its content. */
+export function parsePolicies(folder: string): ByDigest {
+  const names = listFolder(folder).filter((name) => /^[a-z]+\.yaml$/.test(name));
+  return Object.fromEntries(
+    names.map((name) => {
+      const bytes = readFileSync(join(folder, name));
+      return [digest(bytes), readYaml(bytes, name)];
+    }),
+  );
+}
+
+const parsed = once((): ByDigest => JSON.parse(readIfPresent(join(BUILD_FOLDER, PARSED_POLICIES))?.toString() ?? '{}'));
+
+/** A policy that was edited after the build is parsed like any other file. */
+export function parseBuiltIn(bytes: Buffer, file: string): YamlDocument {
+  const key = digest(bytes);
+  const yaml = parsed()[key] ?? readYaml(bytes, file);
+  parsed()[key] = yaml;
+  return documentOf(yaml, file);
+}
