@@ -30,8 +30,6 @@ process.on('uncaughtException', (error) => {
 
 buildProgram(process.argv[2])
   .parseAsync()
-  .catch((error) => {
-    const status = report(error);
-    // Reviewers may still be running, and exiting is what ends them.
-    process.stdout.write('', () => process.stderr.write('', () => process.exit(status)));
-  });
+  .then(() => process.exitCode, report)
+  // Reviewers or an idle git may still be running, and exiting is what ends them.
+  .then((status) => process.stdout.write('', () => process.stderr.write('', () => process.exit(status))));

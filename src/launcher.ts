@@ -42,7 +42,7 @@ const cache = readCache();
 const script = new Script(source, { filename: bundle, cachedData: cache?.code });
 const now = Date.now();
 // Later runs take other paths and compile more, so the cache is saved again at doubling intervals.
-if (!cache || script.cachedDataRejected) process.once('beforeExit', () => saveCache(now));
+if (!cache || script.cachedDataRejected) process.once('exit', () => saveCache(now));
 else if (now - cache.lastSaved > cache.lastSaved - cache.firstSaved + FIRST_REFRESH_MS)
-  process.once('beforeExit', () => saveCache(cache.firstSaved));
+  process.once('exit', () => saveCache(cache.firstSaved));
 script.runInThisContext()(require, bundle);

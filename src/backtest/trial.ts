@@ -4,7 +4,7 @@ import type { Raised, Reviewed } from '../core/backtest/score.ts';
 import { blockers, blockingEntries, type Decision } from '../core/findings/gate.ts';
 import type { Missing, Usage } from '../core/findings/outcome.ts';
 import { type Entry, isLifted, reviewersOf } from '../core/findings/punch-list.ts';
-import { currentBranch } from '../git/remote.ts';
+import { currentBranch } from '../git/refs.ts';
 import type { Context } from '../pipeline/context.ts';
 import type { Planned } from '../pipeline/planned.ts';
 import { contextFor } from '../pipeline/policy/folder-policies.ts';

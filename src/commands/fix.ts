@@ -3,7 +3,7 @@ import { isFixable, isRejected, type Run } from '../core/run.ts';
 import { UserError } from '../core/user-error.ts';
 import { readDiff } from '../git/diff.ts';
 import { peelToCommits } from '../git/objects.ts';
-import { currentBranch } from '../git/remote.ts';
+import { currentBranch } from '../git/refs.ts';
 import { workingTree } from '../git/repository.ts';
 import { type Context, openContext } from '../pipeline/context.ts';
 import { applyFix, hasFix } from '../pipeline/fix/apply-fix.ts';

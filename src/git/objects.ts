@@ -1,5 +1,5 @@
 import { UserError } from '../core/user-error.ts';
-import { SNIFF_BYTES } from '../system/encoding.ts';
+import { catFile, type HeadIsEnough } from './cat-file.ts';
 import type { Git } from './repository.ts';
 
 /** The commit that each name leads to, or `undefined` where there is none here. */
@@ -44,47 +44,10 @@ export const isAncestor = async (git: Git, ancestor: string, commit: string): Pr
 export async function readBlobs(
   git: Git,
   names: readonly string[],
-  headIsEnough: (head: Buffer, index: number) => boolean = () => false,
+  headIsEnough?: HeadIsEnough,
 ): Promise<(Buffer | undefined)[]> {
-  if (names.length === 0) return [];
-  const blobs: (Buffer | undefined)[] = [];
-  let header = Buffer.alloc(0);
-  let body: { isBlob: boolean; size: number; seen: number; chunks: Buffer[]; keep?: boolean } | undefined;
-
-  function takeHeader(chunk: Buffer): number {
-    // Git echoes a missing name as it was given, line breaks and all.
-    const echoed = Buffer.from(`${names[blobs.length]} missing\n`);
-    const end = chunk.indexOf('\n') + 1 || chunk.length;
-    header = Buffer.concat([header, chunk.subarray(0, end)]);
-    if (header.at(-1) !== 0x0a) return end;
-    const found = /^[0-9a-f]+ (\w+) (\d+)\n$/.exec(header.toString());
-    if (found) body = { isBlob: found[1] === 'blob', size: Number(found[2]), seen: 0, chunks: [] };
-    else if (header.length < echoed.length && echoed.subarray(0, header.length).equals(header)) return end;
-    else blobs.push(undefined);
-    header = Buffer.alloc(0);
-    return end;
-  }
-
-  function takeBody(chunk: Buffer, current: NonNullable<typeof body>): number {
-    const piece = chunk.subarray(0, current.size + 1 - current.seen);
-    current.seen += piece.length;
-    if (current.keep !== false) current.chunks.push(piece);
-    if (current.seen > SNIFF_BYTES) current.keep ??= !headIsEnough(Buffer.concat(current.chunks), blobs.length);
-    if (current.seen > current.size) {
-      blobs.push(current.isBlob ? Buffer.concat(current.chunks).subarray(0, current.size) : undefined);
-      body = undefined;
-    }
-    return piece.length;
-  }
-
-  await git.bytes(['cat-file', '--batch', '-z'], {
-    input: names.map((name) => `${name}\0`).join(''),
-    onData(chunk) {
-      for (let at = 0; at < chunk.length; )
-        at += body ? takeBody(chunk.subarray(at), body) : takeHeader(chunk.subarray(at));
-    },
-  });
-  return blobs;
+  const objects = await catFile(git, 'contents', names, headIsEnough);
+  return objects.map((object) => (object?.type === 'blob' ? object.content : undefined));
 }
 
 /** Files of a commit by their paths from the root. A path that could lead elsewhere counts as missing. */
@@ -95,4 +58,12 @@ export async function readFiles(git: Git, commit: string, paths: readonly string
     plain.map((path) => `${commit}:${path}`),
   );
   return new Map(plain.flatMap((path, index) => (blobs[index] ? [[path, blobs[index]]] : [])));
+}
+
+/** The names of a commit's top files and folders. */
+export async function namesAtRoot(git: Git, commit: string): Promise<string[]> {
+  const [tree] = await catFile(git, 'contents', [`${commit}^{tree}`]);
+  // An entry is a mode, a name and an id in raw bytes.
+  const entry = new RegExp(`\\d+ ([^\\0]+)\\0.{${(tree?.oid.length ?? 0) / 2}}`, 'gs');
+  return [...(tree?.content.toString('latin1') ?? '').matchAll(entry)].map(([, name = '']) => name);
 }

@@ -1,5 +1,6 @@
 import type { ChangedFile } from '../core/diff/change.ts';
 import { SNIFF_BYTES } from '../system/encoding.ts';
+import { catFile } from './cat-file.ts';
 import type { Git } from './repository.ts';
 
 /** A changed file, without its content. */
@@ -37,17 +38,11 @@ export interface BlobInfo {
   size: number;
 }
 
-/** The blobs with these names (an id, or `commit:path`). A name with a line break counts as missing. */
+/** The blobs with these names (an id, or `commit:path`). */
 export async function findBlobs(git: Git, names: readonly string[]): Promise<Map<string, BlobInfo>> {
-  const plain = [...new Set(names)].filter((name) => !/[\r\n]/.test(name));
-  if (plain.length === 0) return new Map();
-  const answers = await git.lines(['cat-file', '--batch-check', '--buffer'], { input: `${plain.join('\n')}\n` });
-  return new Map(
-    plain.flatMap((name, index) => {
-      const [, oid, size] = /^([0-9a-f]+) blob (\d+)$/.exec(answers[index] ?? '') ?? [];
-      return oid ? [[name, { oid, size: Number(size) }]] : [];
-    }),
-  );
+  const distinct = [...new Set(names)];
+  const objects = await catFile(git, 'info', distinct);
+  return new Map(distinct.flatMap((name, index) => (objects[index]?.type === 'blob' ? [[name, objects[index]]] : [])));
 }
 
 /** Enough of a blob to tell whether it is text. */

@@ -2,13 +2,14 @@ import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { Readable } from 'node:stream';
 import { UserError } from '../core/user-error.ts';
 import { onExit } from '../system/cleanup.ts';
 import { errorCode } from '../system/files.ts';
 import { environmentWithout, findExecutable, IS_WINDOWS, killTree } from '../system/processes.ts';
 
 export interface GitOptions {
-  input?: string | Buffer;
+  input?: string | Buffer | Readable;
   /** Exit statuses that are answers rather than failures. */
   allow?: number[];
   /** For calls to a remote: no prompt is possible, and the call is ended after this long. */
@@ -59,7 +60,9 @@ export class Git {
     child.stderr.on('data', (chunk) => {
       stderr += chunk;
     });
-    child.stdin.on('error', () => {}).end(input);
+    child.stdin.on('error', () => {});
+    if (input instanceof Readable) input.pipe(child.stdin);
+    else child.stdin.end(input);
     let timer: NodeJS.Timeout | undefined;
     return new Promise<Buffer>((done, fail) => {
       const command = args.find((arg, index) => /^[a-z]/.test(arg) && args[index - 1] !== '-c') ?? '';

@@ -1,4 +1,5 @@
-import { type Branches, defaultTip, fetchUrls, isSamePlace } from './remote.ts';
+import { type Branches, defaultTip } from './refs.ts';
+import { fetchUrls, isSamePlace } from './remote.ts';
 import type { Git } from './repository.ts';
 
 const UPSTREAM = 'upstream';

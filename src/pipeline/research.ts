@@ -2,7 +2,7 @@ import { type Explanation, explain } from '../core/selection/explanation.ts';
 import type { Plan } from '../core/selection/facts.ts';
 import { UserError } from '../core/user-error.ts';
 import { peelToCommits } from '../git/objects.ts';
-import { currentBranch } from '../git/remote.ts';
+import { currentBranch } from '../git/refs.ts';
 import { selectInTime } from '../policy/select-in-time.ts';
 import { choosePlans, listPlans, namePlans } from './change/plans.ts';
 import type { Context } from './context.ts';

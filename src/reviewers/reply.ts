@@ -8,6 +8,7 @@ import {
   type Usage,
   VERDICTS,
 } from '../core/findings/outcome.ts';
+import { once } from '../core/memoize.ts';
 import type { Response } from './backends/backend.ts';
 import { firstWords } from './backends/claude-result.ts';
 
@@ -17,13 +18,13 @@ export type Answer<T> = { usage: Usage } & ({ value: T } | { failure: Failure })
 /** What a call must answer with. */
 export interface ReplyFormat<T> {
   /** The fixer has none. */
-  jsonSchema?: string;
+  jsonSchema?(): string;
   read(response: Response): Answer<T>;
 }
 
 function format<Raw, T>(schema: z.ZodMiniType<Raw>, convert: (raw: Raw, response: Response) => T): ReplyFormat<T> {
   return {
-    jsonSchema: JSON.stringify(z.toJSONSchema(schema, { target: 'draft-7', io: 'input' })),
+    jsonSchema: once(() => JSON.stringify(z.toJSONSchema(schema, { target: 'draft-7', io: 'input' }))),
     read(response) {
       if ('failure' in response) return response;
       const { output, text, usage } = response;

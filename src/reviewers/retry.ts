@@ -41,7 +41,7 @@ export async function askWithRetries<T>({ format, onWait, ...question }: Questio
     const response = await slot.call({
       ...question,
       input: retryPrompt(question.input, lookUps, mustAnswer),
-      replySchema: format.jsonSchema,
+      replySchema: format.jsonSchema?.(),
       mustAnswer,
       onOutage: outage.report,
       onResponseBegun: outage.end,

@@ -1,6 +1,7 @@
 import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ChangedFile } from '../core/diff/change.ts';
+import { patchId } from '../core/diff/patch.ts';
 import { type Anchors, anchorsFor, hasMoved, type Placement, placementOf, reanchor } from '../core/diff/re-review.ts';
 import type { Refutation, Reply } from '../core/findings/outcome.ts';
 import { stillHold } from '../core/findings/waivers.ts';
@@ -59,10 +60,14 @@ export function saveRefutation(store: string, key: string, refutation: Refutatio
   ANSWER.write(pathOf(store, key), { refutation });
 }
 
-/** Waits while another process is fetching this answer, so that it is paid for once. Returns the release. */
-export async function claimAnswer(store: string, key: string, signal: AbortSignal): Promise<() => void> {
+/** Waits while another process is fetching answers about this patch, so that each is paid for once. Returns the release. */
+export async function claimAnswers(
+  store: string,
+  files: readonly ChangedFile[],
+  signal: AbortSignal,
+): Promise<() => void> {
   const { takeLock } = await import('../system/lock.ts');
-  return takeLock(join(store, 'claims', key), signal);
+  return takeLock(join(store, 'claims', patchId(files)), signal);
 }
 
 export function pruneAnswers(store: string): void {

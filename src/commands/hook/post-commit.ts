@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { dirname, join } from 'node:path';
 import { digest } from '../../core/text/digest.ts';
-import { currentBranch } from '../../git/remote.ts';
+import { currentBranch } from '../../git/refs.ts';
 import { openRepository } from '../../git/repository.ts';
 import { fromEnvironment } from '../../pipeline/request.ts';
 import { prune } from '../../state/stored.ts';

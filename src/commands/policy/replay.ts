@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Policy } from '../../core/policy.ts';
 import { UserError } from '../../core/user-error.ts';
 import { readRecentCommits } from '../../git/range.ts';
-import { currentBranch } from '../../git/remote.ts';
+import { currentBranch } from '../../git/refs.ts';
 import { type Context, openContext } from '../../pipeline/context.ts';
 import { checkOutCommit } from '../../pipeline/policy/trusted-policy.ts';
 import { withAllFolders } from '../../policy/folders/all.ts';

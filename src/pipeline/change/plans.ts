@@ -8,10 +8,10 @@ import type { Plan } from '../../core/selection/facts.ts';
 import { type Matcher, pathMatcher } from '../../core/selection/globs.ts';
 import { withoutConcerns } from '../../core/text/concerns-section.ts';
 import { UserError } from '../../core/user-error.ts';
-import { readFiles } from '../../git/objects.ts';
+import { namesAtRoot, readFiles } from '../../git/objects.ts';
 import type { Repository } from '../../git/repository.ts';
 import { decodeDocument } from '../../system/encoding.ts';
-import { isInside, readIfPresent, relativePath } from '../../system/files.ts';
+import { isInside, listFolder, readIfPresent, relativePath } from '../../system/files.ts';
 import type { Context } from '../context.ts';
 import { findTaskPlan } from './task-plan.ts';
 
@@ -26,20 +26,28 @@ export interface Candidates {
   untracked: string[];
 }
 
+/** Most projects have no plans, and the names at the root show that without a search. */
+function mayMatch(glob: string, atRoot: string[]): boolean {
+  const [first = ''] = glob.toLowerCase().split('/');
+  return !/^[\w.-]+$/.test(first) || atRoot.some((name) => name.toLowerCase() === first);
+}
+
 export async function listPlans(
   { repository, policy, policyFrom }: Context,
   tip: string | undefined,
 ): Promise<Candidates> {
   const { git, root, emptyTree } = repository;
-  // Git narrows the search, and knows no braces; the policy's own matcher decides.
-  const globs = [...new Set([...policy.plans.task, ...policy.plans.version])].map(
-    (glob) => `:(glob,icase,top)${glob.replace(/^\.?\//, '').replace(/[^/]*\{.*/, '**')}`,
+  const globs = [...new Set([...policy.plans.task, ...policy.plans.version])].map((glob) =>
+    // Git narrows the search, and knows no braces; the policy's own matcher decides.
+    glob.replace(/^\.?\//, '').replace(/[^/]*\{.*/, '**'),
   );
-  const list = async (args: string[]) =>
-    globs.length > 0 ? (await git.text([...args, '--', ...globs])).split('\0').filter(Boolean) : [];
+  async function list(args: string[], atRoot: string[]): Promise<string[]> {
+    const pathspecs = globs.filter((glob) => mayMatch(glob, atRoot)).map((glob) => `:(glob,icase,top)${glob}`);
+    return pathspecs.length > 0 ? (await git.text([...args, '--', ...pathspecs])).split('\0').filter(Boolean) : [];
+  }
   const [committed, untracked] = await Promise.all([
-    tip ? list(['diff-tree', '-r', '-z', '--name-only', emptyTree, tip]) : [],
-    root && !policyFrom ? list(['ls-files', '-z', '--others']) : [],
+    tip ? list(['diff-tree', '-r', '-z', '--name-only', emptyTree, tip], await namesAtRoot(git, tip)) : [],
+    root && !policyFrom ? list(['ls-files', '-z', '--others'], listFolder(root)) : [],
   ]);
   // A link could lead anywhere on the user's disk.
   return {

@@ -1,6 +1,6 @@
 import { UserError } from '../../core/user-error.ts';
 import { isAncestor, peelToCommits, resolveCommit } from '../../git/objects.ts';
-import { currentBranch } from '../../git/remote.ts';
+import { currentBranch } from '../../git/refs.ts';
 import { type Git, GitError } from '../../git/repository.ts';
 
 /** Whether `ref` holds a fix that its branch lacks. One that was taken by hand is dropped. */

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import type { Run } from '../../core/run.ts';
 import { mentionsConcerns, withConcerns } from '../../core/text/concerns-section.ts';
 import { messageOf } from '../../core/user-error.ts';
-import { currentBranch } from '../../git/remote.ts';
+import { currentBranch } from '../../git/refs.ts';
 import { concernsMarkdown } from '../../report/markdown.ts';
 import { readIfPresent, writeAtomically } from '../../system/files.ts';
 import type { Context } from '../context.ts';

@@ -15,7 +15,7 @@ import type { ReplyResult, Run } from '../../core/run.ts';
 import type { Answer } from '../../reviewers/reply.ts';
 import type { Scheduler } from '../../reviewers/scheduler.ts';
 import { secretFinding } from '../../secrets/mask.ts';
-import { cachedReply, claimAnswer, pruneAnswers, saveReply } from '../../state/answers.ts';
+import { cachedReply, claimAnswers, pruneAnswers, saveReply } from '../../state/answers.ts';
 import type { PlannedCall } from '../calls/calls.ts';
 import { openPanel, type Panel } from '../calls/panel.ts';
 import type { Context } from '../context.ts';
@@ -67,12 +67,16 @@ export async function ask(
   const isWithheld = assignments.length > 0 && assignments.every(({ kind }) => kind === 'withheld');
   const progress = selected.skipped || isWithheld ? undefined : watcher;
   const run = { target: request.target, commits: change?.range.commits.length ?? 0, selection: selected.explanation };
+  const toMake = request.offline ? [] : assignments.flatMap((assignment) => callsToMake(context, request, assignment));
   progress?.started(
     run,
     assignments.map(({ reviewer }) => reviewer),
-    request.offline ? 0 : assignments.flatMap((assignment) => callsToMake(context, request, assignment)).length,
+    toMake.length,
   );
   const panel = openPanel(context, request, secrets, scheduler, watcher?.waiting);
+  if (toMake.length > 0) panel.prepare();
+  const mayShare = change && toMake.length > 0 && !request.fresh;
+  const release = mayShare ? await claimAnswers(context.repository.store, change.files, panel.signal) : undefined;
   try {
     const results = await Promise.all(
       assignments.map(async (assignment) => {
@@ -92,6 +96,7 @@ export async function ask(
       usageByReviewer: Object.fromEntries(results.map((result) => [result.outcome.reviewer, result.usage])),
     };
   } finally {
+    release?.();
     progress?.stopped();
     await panel.close();
   }
@@ -161,21 +166,10 @@ function missing({ reviewer, open }: Assignment, failure: Failure, replies: Repl
 }
 
 async function fetchReply({ repository: { store } }: Context, request: Request, panel: Panel, call: PlannedCall) {
-  const cached = () => {
-    const value = request.fresh ? undefined : cachedReply(store, call);
-    return value && !value.isStep ? { value, usage: NO_USAGE, isCached: true } : undefined;
-  };
-  const known = cached();
-  if (known) return known;
-  panel.prepare();
+  const value = request.fresh ? undefined : cachedReply(store, call);
+  if (value && !value.isStep) return { value, usage: NO_USAGE, isCached: true };
   const { REVIEW_FORMAT } = await import('../../reviewers/reply.ts');
-  const release = request.fresh || request.offline ? undefined : await claimAnswer(store, call.key, panel.signal);
-  try {
-    // Another process may have fetched it while this one waited.
-    const answer = cached() ?? (await panel.askModel({ ...call, system: call.system(), format: REVIEW_FORMAT }));
-    if ('value' in answer && !('isCached' in answer)) saveReply(store, call, answer.value);
-    return answer;
-  } finally {
-    release?.();
-  }
+  const answer = await panel.askModel({ ...call, system: call.system(), format: REVIEW_FORMAT });
+  if ('value' in answer) saveReply(store, call, answer.value);
+  return answer;
 }

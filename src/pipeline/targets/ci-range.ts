@@ -1,5 +1,5 @@
 import { messageOf, UserError } from '../../core/user-error.ts';
-import { isZero } from '../../git/remote.ts';
+import { isZero } from '../../git/refs.ts';
 import { readIfPresent } from '../../system/files.ts';
 
 export interface CiRange {

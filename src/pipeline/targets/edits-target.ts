@@ -1,7 +1,7 @@
 import type { Target } from '../../core/run.ts';
 import { plural } from '../../core/text/words.ts';
 import { peelToCommits } from '../../git/objects.ts';
-import { currentBranch } from '../../git/remote.ts';
+import { currentBranch } from '../../git/refs.ts';
 import { commitEdits, type Edits, uncommittedPaths } from '../../git/uncommitted.ts';
 import type { Context } from '../context.ts';
 import { pendingPush } from './local-target.ts';

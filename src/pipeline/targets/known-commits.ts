@@ -3,7 +3,7 @@ import { proposedBranch } from '../../core/proposals.ts';
 import { isGuarded, verifyFor } from '../../core/selection/verify.ts';
 import { USUAL_DEFAULTS } from '../../git/branches.ts';
 import { isAncestor } from '../../git/objects.ts';
-import { defaultTip, type RemoteState } from '../../git/remote.ts';
+import { defaultTip, type RemoteState } from '../../git/refs.ts';
 import type { Git } from '../../git/repository.ts';
 
 const HEADS = 'refs/heads/';

@@ -2,8 +2,10 @@ import { shortOid } from '../../core/diff/change.ts';
 import type { Target } from '../../core/run.ts';
 import { UserError } from '../../core/user-error.ts';
 import { USUAL_DEFAULTS } from '../../git/branches.ts';
+import { pushDestination } from '../../git/destination.ts';
 import { DEEPEN, headCommit, isShallow, peelToCommits, resolveCommit } from '../../git/objects.ts';
-import { defaultTip, pushDestination, type RemoteState, readBranches, withoutLogin } from '../../git/remote.ts';
+import { defaultTip, type RemoteState, readBranches } from '../../git/refs.ts';
+import { withoutLogin } from '../../git/remote.ts';
 import type { Git } from '../../git/repository.ts';
 import { upstreamTips } from '../../git/upstream.ts';
 import type { Context } from '../context.ts';
@@ -66,7 +68,7 @@ export async function pendingPush({ repository: { git }, policy }: Context): Pro
   const branches = await readBranches(git);
   const tip = branches.current?.tip ?? (await headCommit(git));
   const localBranch = branches.current?.name;
-  const { remote, destination } = await pushDestination(git, localBranch);
+  const { remote, destination } = await pushDestination(git, branches.current);
   const state = remote ? branches.stateOf(remote) : await localTrunk(git, localBranch);
   const upstream = remote
     ? await upstreamTips(git, branches, { remote, defaultBranch: state.defaultBranch }, localBranch)

@@ -5,18 +5,9 @@ import { inRounds } from '../../core/rounds.ts';
 import type { Target } from '../../core/run.ts';
 import { isGuarded, verifyFor } from '../../core/selection/verify.ts';
 import { readParents } from '../../git/branches.ts';
-import { peelToCommits } from '../../git/objects.ts';
 import { isPlainNewWork, wrapInCommit } from '../../git/range.ts';
-import {
-  type Branches,
-  currentState,
-  defaultTip,
-  isZero,
-  type RefUpdate,
-  type RemoteState,
-  readBranches,
-  withoutLogin,
-} from '../../git/remote.ts';
+import { type Branches, commitsOf, defaultTip, isZero, type RemoteState, readBranches } from '../../git/refs.ts';
+import { currentState, type RefUpdate, withoutLogin } from '../../git/remote.ts';
 import type { Git } from '../../git/repository.ts';
 import { upstreamTips } from '../../git/upstream.ts';
 import { branchOf, destinationOf, isDefault, knownCommits, refOf, reviewedTips, trunkOf } from './known-commits.ts';
@@ -57,7 +48,7 @@ export async function pushTargets(git: Git, policy: Policy, { remote, url, updat
   const refs = await readRefs(git, branches, updates);
   const tracked = branches.stateOf(remote);
   const ask = once(async () => {
-    const state = await currentState(git, url);
+    const state = await currentState(git, url, branches);
     // Git says that the ref is new, so a record of it is from before it was deleted.
     for (const { remoteRef, remoteOid } of updates) if (isZero(remoteOid)) state.refs.delete(remoteRef);
     return { ...state, defaultBranch: state.defaultBranch ?? tracked.defaultBranch };
@@ -76,19 +67,15 @@ export async function pushTargets(git: Git, policy: Policy, { remote, url, updat
 }
 
 async function readRefs(git: Git, branches: Branches, updates: RefUpdate[]): Promise<Ref[]> {
-  // A push from branch to branch, as most are, names commits that are known to be here.
-  const isToBranches = updates.every(({ remoteRef }) => branchOf(remoteRef));
-  const isKnown = (oid: string) => isToBranches && branches.isTip(oid);
-  const others = updates
-    .flatMap(({ localOid, remoteOid }) => [localOid, remoteOid])
-    .filter((oid) => !isZero(oid) && !isKnown(oid));
-  const peeled = await peelToCommits(git, others);
-  const commitOf = (oid: string) => (isKnown(oid) ? oid : peeled[others.indexOf(oid)]);
+  const ends = updates.flatMap(({ localOid, remoteOid, remoteRef: name }) =>
+    [localOid, remoteOid].map((oid) => ({ name, oid })),
+  );
+  const commits = await commitsOf(git, branches, ends);
   return Promise.all(
-    updates.map(async (update) => ({
+    updates.map(async (update, index) => ({
       ...update,
-      tip: commitOf(update.localOid) ?? (await wrapInCommit(git, update.localOid, shortName(update.remoteRef))),
-      old: commitOf(update.remoteOid),
+      tip: commits[index * 2] ?? (await wrapInCommit(git, update.localOid, shortName(update.remoteRef))),
+      old: commits[index * 2 + 1],
       localBranch: update.localRef === 'HEAD' ? branches.current?.name : branchOf(update.localRef),
     })),
   );

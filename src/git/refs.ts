@@ -1,0 +1,82 @@
+import { USUAL_DEFAULTS } from './branches.ts';
+import { peelToCommits } from './objects.ts';
+import type { Git } from './repository.ts';
+
+/** What a remote has, as far as the commits are here too. */
+export interface RemoteState {
+  defaultBranch?: string;
+  /** By full ref name on the remote. */
+  refs: Map<string, string>;
+}
+
+export const isZero = (oid: string): boolean => /^0+$/.test(oid);
+
+export const defaultTip = ({ defaultBranch, refs }: RemoteState): string | undefined =>
+  [defaultBranch ?? USUAL_DEFAULTS]
+    .flat()
+    .map((name) => refs.get(`refs/heads/${name}`))
+    .find(Boolean);
+
+export interface CurrentBranch {
+  name: string;
+  tip: string;
+  /** Where its config says to push it: the remote, and the tracking ref. Either may be empty. */
+  pushRemote: string;
+  pushRef: string;
+}
+
+/** The local branches, and what this clone remembers of its remotes as of the last fetch or push. */
+export interface Branches {
+  /** The branch that is checked out, if it has a commit. */
+  current?: CurrentBranch;
+  /** Whether any branch stands on this commit. */
+  isTip(oid: string): boolean;
+  /** A URL in place of a remote's name has no such record. */
+  stateOf(remote: string): RemoteState;
+  /** The remote that a local branch tracks. */
+  trackedBy(branch: string | undefined): string | undefined;
+}
+
+const LOCAL = 'refs/heads/';
+
+export async function readBranches(git: Git): Promise<Branches> {
+  const format =
+    '--format=%(refname) %(objectname) %(symref) %(upstream:remotename) %(push:remotename) %(push) %(HEAD)';
+  const branches = (await git.lines(['for-each-ref', format, LOCAL, 'refs/remotes/'])).map((line) => {
+    const [ref = '', tip = '', target, tracks, pushRemote = '', pushRef = '', mark] = line.split(' ');
+    return { ref, tip, target, tracks, pushRemote, pushRef, isCurrent: mark === '*' };
+  });
+  function stateOf(remote: string): RemoteState {
+    const prefix = `refs/remotes/${remote}/`;
+    const state: RemoteState = { refs: new Map() };
+    for (const { ref, tip, target } of branches.filter(({ ref }) => ref.startsWith(prefix))) {
+      if (!target) state.refs.set(LOCAL + ref.slice(prefix.length), tip);
+      else if (ref === `${prefix}HEAD`) state.defaultBranch = target.slice(prefix.length);
+    }
+    return state;
+  }
+  const tips = new Set(branches.map(({ tip }) => tip));
+  const current = branches.find(({ isCurrent }) => isCurrent);
+  return {
+    current: current && { ...current, name: current.ref.slice(LOCAL.length) },
+    isTip: (oid) => tips.has(oid),
+    stateOf,
+    trackedBy: (branch) => (branch && branches.find(({ ref }) => ref === LOCAL + branch)?.tracks) || undefined,
+  };
+}
+
+/** The commit that each ref leads to, if it is here. Git is not asked about a branch that stands where one of ours does. */
+export async function commitsOf(
+  git: Git,
+  branches: Branches,
+  refs: { name: string; oid: string }[],
+): Promise<(string | undefined)[]> {
+  const isKnown = ({ name, oid }: (typeof refs)[number]) => name.startsWith(LOCAL) && branches.isTip(oid);
+  const others = refs.filter((ref) => !isKnown(ref) && !isZero(ref.oid)).map(({ oid }) => oid);
+  const peeled = new Map((await peelToCommits(git, others)).map((commit, index) => [others[index], commit]));
+  return refs.map((ref) => (isKnown(ref) ? ref.oid : peeled.get(ref.oid)));
+}
+
+export async function currentBranch(git: Git): Promise<string | undefined> {
+  return (await git.ask(['symbolic-ref', '-q', 'HEAD']))?.replace(/^refs\/heads\//, '');
+}
