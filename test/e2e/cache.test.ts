@@ -103,9 +103,13 @@ test('an entry that is cut off or edited is a miss', async () => {
 test('a claim left by a process that was killed holds nobody up', async () => {
   const { box, repo } = await project({ config: ONE_REVIEWER });
   repo.commit('feat: run', CHANGE);
-  await repo.review('run');
-  const [name] = readdirSync(storeOf(repo, 'cache'));
-  const claim = storeOf(repo, `claims/${name.replace('.json', '.lock')}`);
+  const waitFor = join(box.path, 'go');
+  box.claude({ quality: { waitFor } });
+  const first = repo.review('run');
+  await expect.poll(() => box.calls().length, { timeout: 60_000 }).toBe(1);
+  const claim = storeOf(repo, `claims/${readdirSync(storeOf(repo, 'claims'))[0]}`);
+  writeFileSync(waitFor, '');
+  await first;
   for (const folder of ['cache', 'ranges']) rmSync(storeOf(repo, folder), { recursive: true });
   mkdirSync(claim);
   utimesSync(claim, 1, 1);
