@@ -25,11 +25,11 @@ export interface Totals {
   overrides: number;
 }
 
-/** The reviews of a fix are paid for, but they stopped no push. */
+/** The reviews of a fix are paid for, but they stopped no push. A commit that is blocked again is still one block. */
 export const totalsOf = (runs: readonly Run[]): Totals => ({
   runs: runs.length,
   calls: runs.reduce((sum, { usage }) => sum + usage.calls, 0),
   costUsd: runs.reduce((sum, { usage }) => sum + usage.costUsd, 0),
-  blocks: runs.filter((run) => !passedBy(run) && !run.target.isFix).length,
+  blocks: new Set(runs.filter((run) => !passedBy(run) && !run.target.isFix).map(({ target }) => target.tip)).size,
   overrides: runs.filter((run) => passedBy(run) === 'override').length,
 });

@@ -26,7 +26,7 @@ test('--only asks just those named and vouches for no push, and the log adds it 
 
   await repo.push({ env: { REVIEW_OVERRIDE: 'a demo' } });
   const log = await repo.review('log', '--since', '7d', '-n', '1');
-  expect(log.stdout).toMatch(/a demo\n\n5 runs · 3 calls · \$0\.030 · 2 blocks · 1 override$/);
+  expect(log.stdout).toMatch(/a demo\n\n5 runs · 3 calls · \$0\.030 · 1 block · 1 override$/);
 });
 
 test('a push of many calls says so first, and is still brief', async () => {

@@ -19,15 +19,17 @@ it.each(['', '7', '-1d', '1m', 'yesterday', '2030-02-30', '2030-13-01', '01/02/2
   },
 );
 
-it('a block is a push that was stopped, and every call is counted', () => {
+it('a block is a commit that was stopped, and every call is counted', () => {
   const blocked = { triggers: [{ outcome: 'block', about: 'findings', waivable: true }] };
-  const run = (more) => ({ decision: blocked, target: {}, usage: { calls: 2, costUsd: 0.25 }, ...more });
+  const run = (more) => ({ decision: blocked, target: { tip: 'a' }, usage: { calls: 2, costUsd: 0.25 }, ...more });
   const runs = [
     run({ decision: { triggers: [] } }),
     run(),
+    run(),
+    run({ target: { tip: 'b' } }),
     run({ override: 'why' }),
     run({ trust: 'high' }),
-    run({ target: { isFix: true } }),
+    run({ target: { tip: 'c', isFix: true } }),
   ];
-  expect(totalsOf(runs)).toEqual({ runs: 5, calls: 10, costUsd: 1.25, blocks: 1, overrides: 1 });
+  expect(totalsOf(runs)).toEqual({ runs: 7, calls: 14, costUsd: 1.75, blocks: 2, overrides: 1 });
 });
