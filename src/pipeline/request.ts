@@ -28,7 +28,7 @@ export interface RequestOptions {
 /** One review: of what, and how. */
 export interface Request extends Readonly<RequestOptions> {
   readonly target: Target;
-  /** Where the receipts are. By default, where `git push` would go. */
+  /** Where a push goes, and so where its receipts are. Other reviews use the remote that `git push` would. */
   readonly remote?: ReceiptRemote;
   /** The user's reason for pushing a change that is over a limit. It excuses nothing else. */
   readonly sizeOverride?: string;

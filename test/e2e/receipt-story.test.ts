@@ -36,6 +36,7 @@ test('a change is paid for once, and the audit names the commit that went round 
   const first = await dev.push();
   expect([first.exitCode, box.called()], first.all).toEqual([0, ['dba', 'security']]);
   expect(first.stderr).toContain('Published a receipt.');
+  expect(first.stderr).not.toContain('No receipt counts');
 
   box.claude({});
   const ci = box.clone(remote, 'ci', '--branch=feature');

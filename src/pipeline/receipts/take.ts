@@ -57,8 +57,10 @@ async function look(context: Context, request: Request, planned: Planned, notice
     signers,
     requirementsOf(context, request, planned),
   );
-  const remoteMayHaveOne = !isFetched && 'miss' in found && found.miss === NONE;
-  return remoteMayHaveOne ? { miss: 'this clone has none for this change, though the remote may' } : found;
+  if (!('miss' in found) || found.miss !== NONE) return found;
+  // Most pushes are new work, so it is no news that one has no receipt yet.
+  if (request.remote) return { verdicts: [] };
+  return isFetched ? found : { miss: 'this clone has none for this change, though the remote may' };
 }
 
 async function tryToFetch(store: ReceiptStore, notices: string[]): Promise<boolean> {
