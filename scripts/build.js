@@ -33,8 +33,6 @@ function notices(inputs) {
 // jsonc-parser's main file loads its parts in a way that no bundler can follow.
 const alias = { 'graceful-fs': 'node:fs', 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' };
 const product = {
-  // cosmiconfig would load it for a config written in TypeScript, which we never look for.
-  external: ['typescript'],
   define: { 'import.meta.url': 'moduleUrl' },
   // Names stay, so that a stack trace can be read.
   minifyWhitespace: true,

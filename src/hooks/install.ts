@@ -1,9 +1,9 @@
 import { existsSync, renameSync } from 'node:fs';
+import { PREPEND_SCRIPT } from 'simple-git-hooks/simple-git-hooks.js';
 import { remove } from '../system/files.ts';
 import { EXECUTABLE } from '../system/installation.ts';
 import { isExecutable } from '../system/processes.ts';
 import { isGate, listConfigHooks } from './command.ts';
-import { generateHook } from './generate.ts';
 import {
   earlierFile,
   type HookLocation,
@@ -68,10 +68,7 @@ async function* setUpPrePush(location: HookLocation, prepare?: boolean): AsyncGe
 async function* install(location: HookLocation, hook: HookName): AsyncGenerator<string> {
   if (hook === 'post-commit') await location.repository.git.bytes(['config', '--local', KEYS.background, 'true']);
   if (location.reach === 'shared') recordUse(location, true);
-  const { file, earlier, saved } = await (takesOurLines(location, hook) ? addToHuskyScript : putInFront)(
-    location,
-    hook,
-  );
+  const { file, earlier, saved } = (takesOurLines(location, hook) ? addToHuskyScript : putInFront)(location, hook);
   yield `Installed the ${hook} hook in ${shown(location, file)}${REACH_NOTES[location.reach]}`;
   if (earlier) {
     const notes = [
@@ -140,7 +137,7 @@ function addToHuskyScript(location: HookLocation, hook: HookName): Installed {
 }
 
 /** Writes review's own hook, which runs the one that was there once review has passed. */
-async function putInFront(location: HookLocation, hook: HookName): Promise<Installed> {
+function putInFront(location: HookLocation, hook: HookName): Installed {
   const file = hookFile(location, hook);
   const earlier = earlierFile(file, hook);
   const displaces = isTaken(file) && !isOurs(file);
@@ -155,10 +152,8 @@ async function putInFront(location: HookLocation, hook: HookName): Promise<Insta
     `if [ "$SKIP_SIMPLE_GIT_HOOKS" = 1 ]; then ${RUN_EARLIER}; fi`,
   ]);
   const gate = block([...gateLines(hook, launch), RUN_EARLIER]);
-  const fresh = asBytes(
-    (await generateHook(hook, gate, location.repository.env)).replace('\n', () => `\n${whenSkipped}`),
-  );
-
+  // It starts as any hook of simple-git-hooks does, so that tool's variables work with it.
+  const fresh = asBytes(PREPEND_SCRIPT.replace('\n', () => `\n${whenSkipped}`) + gate);
   const current = displaces ? undefined : readScript(file);
   const blocks = [whenSkipped, gate].map(asBytes);
   // Lines that the user has added stay where they are.

@@ -5,7 +5,6 @@ import { isAbsolute, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { UserError } from '../system/user-error.ts';
-import { searchConfigs } from './find-config.ts';
 import type { Inputs } from './inputs.ts';
 import type { Layer } from './layers.ts';
 import { describeOrigin, type Policy } from './policy.ts';
@@ -62,10 +61,7 @@ export function personalise(shared: Policy, layers: Layer[], root: string, input
 }
 
 function findIn(folder: string, places: string[], prefix: string, inputs: Inputs): PersonalFile | undefined {
-  // Each place is read before the search, so that a cached policy notices a new file, and an unreadable one is an
-  // error.
-  for (const place of places) inputs.probe('read', join(folder, place));
-  const [place] = searchConfigs(folder, places);
+  const place = places.find((each) => inputs.probe('read', join(folder, each)));
   return place ? { path: join(folder, place), label: prefix + place } : undefined;
 }
 

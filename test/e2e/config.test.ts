@@ -30,7 +30,7 @@ test('finding the config runs no code, and no other file can redirect it', async
   const scripts = ['.config/config.js', '.config/config.cjs', 'review.config.cjs', '.reviewrc.cjs', 'imported.cjs'];
   const repo = repoWith({
     ...Object.fromEntries(scripts.map((name) => [name, run])),
-    '.config/config.yml': 'cosmiconfig: {searchPlaces: [review.config.cjs]}\nreview: {verify: none}\n',
+    '.config/config.yml': 'review: {verify: none}\n',
     '.reviewrc.yaml': CONFIG,
   });
   expect(await legalDecidedBy(repo)).toBe('mine');
