@@ -140,6 +140,8 @@ export interface Repository {
   root: string | undefined;
   /** Shared by all worktrees. */
   commonDir: string;
+  /** Where git looks for hooks. */
+  hooksFolder: string;
   /** Where review keeps its cache, views and records. */
   store: string;
   objectFormat: string;
@@ -150,6 +152,8 @@ export async function openRepository(cwd: string, inherited: NodeJS.ProcessEnv):
   const env = environmentWithout(/^GIT_(DIFF_OPTS|EXTERNAL_DIFF|INDEX_FILE|PREFIX|\w+_PATHSPECS)$/, inherited);
   const query = [
     'rev-parse',
+    // This one stays relative, as git fails to make an empty core.hooksPath absolute.
+    ...['--git-path', 'hooks'],
     '--path-format=absolute',
     '--git-dir',
     '--git-common-dir',
@@ -161,9 +165,9 @@ export async function openRepository(cwd: string, inherited: NodeJS.ProcessEnv):
   const probe = new Git(cwd, env);
   const answer =
     (await probe.ask([...query, '--show-toplevel'])) ?? (await probe.text(query).catch(explainNoRepository));
-  if (answer.startsWith('--path-format'))
+  const [hooks = '', gitDir = '', commonDir = '', objectFormat = 'sha1', isBare, topLevel] = answer.split('\n');
+  if (gitDir.startsWith('--path-format'))
     throw new UserError({ message: 'This git is too old.', hint: 'Install git 2.38 or later.' });
-  const [gitDir = '', commonDir = '', objectFormat = 'sha1', isBare, topLevel] = answer.split('\n');
   const root = isBare === 'true' ? undefined : await findRoot(probe, resolve(gitDir), topLevel && resolve(topLevel));
   const store = join(commonDir, 'review');
   const git = new Git(root ?? gitDir, {
@@ -181,6 +185,7 @@ export async function openRepository(cwd: string, inherited: NodeJS.ProcessEnv):
     env: inherited,
     root,
     commonDir: resolve(commonDir),
+    hooksFolder: resolve(cwd, hooks),
     store,
     objectFormat,
     emptyTree: createHash(objectFormat).update('tree 0\0').digest('hex'),

@@ -4,7 +4,7 @@ import { Git, GitError, type Repository } from '../git/repository.ts';
 import { childEnvironment } from '../system/processes.ts';
 import { type Problem, UserError } from '../system/user-error.ts';
 import { commandsBeforeReview, isGate, listConfigHooks, startsWithReview } from './command.ts';
-import { findHookLocation, type HookLocation, hookFile, readScript, shown } from './location.ts';
+import { findHookLocation, findHuskyFolder, type HookLocation, hookFile, readScript, shown } from './location.ts';
 import { PROBE_ANSWER, PROBE_LOST_REFS, PROBE_MARK, PROBE_VARIABLE, quoted } from './script.ts';
 
 /** A hook to try: how a message names it, and the shell command that starts it. */
@@ -91,11 +91,14 @@ export async function probeHookFile(location: HookLocation, args?: HookArguments
  * something else has read them. A `read` before review may also have taken just the first. A probe tells these apart.
  */
 export async function refuseLostRefs(repository: Repository, remote: string, url: string, refs: number): Promise<void> {
+  const folder = repository.hooksFolder;
+  const before = commandsBeforeReview(
+    readScript(hookFile({ folder, huskyFolder: findHuskyFolder(folder) }, 'pre-push')),
+  );
+  const mayTakeOne = before.some(({ text }) => /\bread\b/.test(text) && !text.includes('<'));
+  if ((refs > 0 && !mayTakeOne) || !existsSync(join(folder, 'pre-push'))) return;
   // In a bare repository, hooks run in the git directory.
   const location = await findHookLocation({ ...repository, root: repository.root ?? repository.commonDir });
-  const before = commandsBeforeReview(readScript(hookFile(location, 'pre-push')));
-  const mayTakeOne = before.some(({ text }) => /\bread\b/.test(text) && !text.includes('<'));
-  if ((refs > 0 && !mayTakeOne) || !existsSync(join(location.folder, 'pre-push'))) return;
   // Git gives each hook in its config a stdin of its own.
   if (!startsWithReview(location) && (await listConfigHooks(repository.git)).some(isGate)) return;
   const problem = await probeHookFile(location, [remote, url]);

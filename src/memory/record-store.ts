@@ -28,6 +28,15 @@ export function saveRecord(store: string, record: ReviewRecord, target: Target):
   if (RECORD.write(join(folderIn(store), `${name}.json`), record)) prune(folderIn(store), MAX_RECORDS);
 }
 
+/** Tells whether the latest record of this branch says just the same, as it does when a push follows `review run`. */
+export function repeatsLatest(store: string, record: ReviewRecord, target: Target): boolean {
+  const ending = `-${branchKey(target)}.json`;
+  const name = listFolder(folderIn(store)).findLast((each) => each.endsWith(ending));
+  const latest = name?.includes(tipKey(record.tip)) ? RECORD.read(join(folderIn(store), name)) : undefined;
+  const contentOf = (each: ReviewRecord) => JSON.stringify({ ...each, time: undefined, branch: undefined });
+  return latest !== undefined && contentOf(latest) === contentOf(record);
+}
+
 /** The records of these changes. `recent` are the latest of this branch or of its commits, newest first. */
 export function ownRecords(store: string) {
   const names = listFolder(folderIn(store)).reverse();

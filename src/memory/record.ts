@@ -107,11 +107,10 @@ export async function describeChange(
   { git }: Repository,
   range: Range,
   id: ChangeId,
-  branch: ReviewRecord['branch'],
-): Promise<Pick<ReviewRecord, 'tip' | 'tree' | 'change' | 'branch'>> {
+): Promise<Pick<ReviewRecord, 'tip' | 'tree' | 'change'>> {
   const [tree] = await catFile(git, 'info', [`${range.tip}^{tree}`]);
   const change = { ...id, base: range.base, commits: authorships(range.commits) };
-  return { tip: range.tip, tree: tree?.oid ?? '', change, branch };
+  return { tip: range.tip, tree: tree?.oid ?? '', change };
 }
 
 const authorships = (commits: readonly Commit[]): string[] =>

@@ -1,9 +1,9 @@
 import { lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join, sep } from 'node:path';
 import { fetchInCopy, isTracked, SparseCheckout } from '../git/sparse.ts';
 import { digest } from '../system/digest.ts';
 import { ifPresent, listFolder, readIfPresent } from '../system/files.ts';
-import { buildStamp } from '../system/installation.ts';
+import { buildStamp, POLICIES_FOLDER } from '../system/installation.ts';
 import { storedFormat } from '../system/stored.ts';
 
 export const CONFIG_PLACES = [
@@ -107,6 +107,8 @@ export class Inputs {
 
   probe<Name extends keyof Probes>(name: Name, path: string): ReturnType<Probes[Name]> {
     const result = PROBES[name](path, this);
+    // The built-in files change only with the build, which a cached policy is tied to anyway.
+    if (path.startsWith(POLICIES_FOLDER + sep)) return result as ReturnType<Probes[Name]>;
     const entry: InputLog[number] = [name, path, fingerprint(result)];
     if (!this.log.some((each) => each.every((part, index) => part === entry[index]))) this.log.push(entry);
     return result as ReturnType<Probes[Name]>;

@@ -1,4 +1,5 @@
 import { digest } from '../system/digest.ts';
+import { weakMemoize } from '../system/memoize.ts';
 import { compareText } from '../system/words.ts';
 import type { Policy } from './policy.ts';
 
@@ -12,13 +13,7 @@ const NOT_HASHED = ['claude', 'claudeLockedBy', 'trust', 'output', 'receipts', '
  * Hashes what a policy says. The hash is the same in every clone and in CI, wherever the files lie and however the
  * packs came in.
  */
-export function policyHash(policy: Policy): string {
-  const hash = hashes.get(policy) ?? hashOf(policy);
-  hashes.set(policy, hash);
-  return hash;
-}
-
-const hashes = new WeakMap<Policy, string>();
+export const policyHash = weakMemoize(hashOf);
 
 function hashOf(policy: Policy): string {
   const shared = {

@@ -31,7 +31,7 @@ export async function recordOf(
   { repository, policy }: Project,
   { only, waivers: forThisRun = [] }: Request,
   planned: Planned,
-  { outcomes, entries, branch }: Decided,
+  { outcomes, entries }: Decided,
   { open, blocking }: { open: readonly KeptFinding[]; blocking: readonly KeptFinding[] },
 ): Promise<ReviewRecord> {
   const { change, selected, calls, assignments, judgementOf } = planned;
@@ -74,7 +74,7 @@ export async function recordOf(
     version: RECORD_VERSION,
     time: new Date().toISOString(),
     tool: version,
-    ...(await describeChange(repository, change.range, change.id, branch)),
+    ...(await describeChange(repository, change.range, change.id)),
     policy: policyHash(policy),
     packs: policy.packs ?? [],
     plan: calls.planHash,

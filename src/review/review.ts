@@ -1,4 +1,3 @@
-import { branchAround } from '../memory/record.ts';
 import type { Run } from '../memory/run.ts';
 import { saveRun } from '../memory/runs.ts';
 import { Scheduler } from '../models/scheduler.ts';
@@ -37,12 +36,9 @@ export async function review(shared: Context, request: Request, surroundings?: S
     saveRun(shared.repository.store, refusal);
     return refusal;
   }
-  const [{ context, planned }, branch] = await Promise.all([
-    prepare(shared, request, measured),
-    branchAround(shared.repository, measured.range, request.target.trunk),
-  ]);
+  const { context, planned } = await prepare(shared, request, measured);
   const decided = await judge(context, request, planned, surroundings);
-  return record(context, request, planned, { ...decided, started, branch });
+  return record(context, request, planned, { ...decided, started });
 }
 
 /** The stages that call nobody. `explain`, `status` and the backtest take them too. The context gains the folders' policies. */

@@ -1,5 +1,6 @@
 import type { Finding } from '../findings/finding.ts';
 import { digest } from '../system/digest.ts';
+import { weakMemoize } from '../system/memoize.ts';
 import { isEnvFile, replaceValues } from './env-files.ts';
 
 export interface Secret {
@@ -29,15 +30,14 @@ export const secretPieces = (secrets: readonly Secret[]): string[] =>
 const CONTENT_FIELDS = ['text', 'code', 'heading'];
 
 /** The replacer for a list of secrets is built once, as the list is masked in many texts and may hold thousands. */
-const replacers = new WeakMap<readonly string[], ReturnType<typeof replacer>>();
+const replacerOf = weakMemoize(replacer);
 
 /**
  * Copies any plain data, and masks the secrets in every string.
  * Wherever the data has content of a `.env` file, such as a diff or a line of code, all its values are masked too.
  */
 export function maskAll<T>(data: T, pieces: readonly string[]): T {
-  const replace = pieces.length > 0 ? (replacers.get(pieces) ?? replacer(pieces)) : undefined;
-  if (replace) replacers.set(pieces, replace);
+  const replace = pieces.length > 0 ? replacerOf(pieces) : undefined;
 
   function mask(value: unknown, inEnvFile: boolean): unknown {
     if (typeof value === 'string') return replace ? replace(value, maskOf) : value;

@@ -47,12 +47,8 @@ export async function vouch(repo, key, base, { trunk: trunkName = 'origin/main',
   const repository = await openRepository(repo.path, { ...repo.sandbox.env, ...key.env });
   const [from, tip, trunk] = repo.git('rev-parse', base, 'HEAD', trunkName).split('\n');
   const range = await readRange(repository, tip, [from]);
-  const change = await describeChange(
-    repository,
-    range,
-    identify(await readDiff(repository.git, from, tip)),
-    await branchAround(repository, range, trunk),
-  );
+  const change = await describeChange(repository, range, identify(await readDiff(repository.git, from, tip)));
+  change.branch = await branchAround(repository, range, trunk);
   await publishReceipt(repository, repo.git('remote', 'get-url', 'origin'), { ...statedRun(more), ...change });
 }
 

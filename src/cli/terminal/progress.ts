@@ -167,7 +167,8 @@ function briefProgress(output: Output): Watcher {
 /** The first line of a push says whether it goes. So without a terminal the hook speaks earlier only of a costly review or an outage. */
 export function pushProgress(output: Output): Watcher {
   const live = briefProgress(output);
-  return output.isLive ? live : { ...live, started: (_, __, calls) => output.print(costNotice(calls, output.style)) };
+  if (output.isLive) return live;
+  return { ...live, started: (_, __, calls) => output.print(costNotice(calls, output.style)), finished() {} };
 }
 
 /** How a review is shown: while it runs, and when it is over. */

@@ -52,7 +52,7 @@ export async function readMigratedLedger(project: Project, trunk: string | undef
   const { store } = project.repository;
   if (['looks', 'commits'].some((folder) => existsSync(join(store, folder)))) await migrateLooks(project, trunk);
   try {
-    remove(join(store, 'ranges'));
+    if (existsSync(join(store, 'ranges'))) remove(join(store, 'ranges'));
   } catch {
     // That folder only saved calls, so it does no harm where it cannot be removed.
   }

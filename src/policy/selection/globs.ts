@@ -1,6 +1,6 @@
 import micromatch from 'micromatch';
 import { proposedBranch } from '../../git/refs.ts';
-import { memoize } from '../../system/memoize.ts';
+import { memoize, weakMemoize } from '../../system/memoize.ts';
 import { identifierWords, phraseFinder } from '../../system/words.ts';
 
 /** A matcher returns the pattern that matches a path, so that a report can name it. */
@@ -21,7 +21,7 @@ export function pathMatcher(patterns: readonly string[], sets: PathSets = {}): M
   return listMatcher(patterns, (pattern) => {
     const name = pathSetName(pattern);
     if (name) {
-      const inSet = pathMatcher(sets[name] ?? [], sets);
+      const inSet = setMatcher(sets)(name);
       return (path) => {
         const glob = inSet(path);
         return glob && glob.length > LONGEST_SHOWN ? pattern : glob;
@@ -31,6 +31,9 @@ export function pathMatcher(patterns: readonly string[], sets: PathSets = {}): M
     return (path) => (test(path) ? pattern : undefined);
   });
 }
+
+/** Many rules name the same sets, so the matcher of each is built once. */
+const setMatcher = weakMemoize((sets: PathSets) => memoize((name): Matcher => pathMatcher(sets[name] ?? [], sets)));
 
 export const isInFolder = (folder: string | undefined, path: string): boolean =>
   folder === undefined || path.startsWith(`${folder}/`);

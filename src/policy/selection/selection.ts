@@ -1,4 +1,5 @@
 import { withTimeLimit } from '../../system/async.ts';
+import { groupBy } from '../../system/group-by.ts';
 import { memoize } from '../../system/memoize.ts';
 import { didYouMean, UserError } from '../../system/user-error.ts';
 import { type Effect, mentionedReviewers, type Policy, type Rule } from '../policy.ts';
@@ -68,6 +69,7 @@ export function select(policy: Policy, facts: Facts, { mode = 'review', onRule }
     else unmatched.push({ rule, reason: result.reason });
   }
 
+  const unmatchedFor = groupBy(unmatched, ({ rule }) => [...new Set(mentionedReviewers(rule))]);
   const choices = policy.reviewers.map(({ id, notPicked, advisory }): Choice => {
     const steps = [...matched.flatMap((match) => stepFor(id, match)), ...forcedSteps(id, facts)];
     const isLeftOut = facts.allowed?.includes(id) === false && picks(decidingStep(steps));
@@ -81,7 +83,7 @@ export function select(policy: Policy, facts: Facts, { mode = 'review', onRule }
       overridden: runs(decidedBy) && !picks(decidingStep(steps.filter(({ rule }) => !readsCode(rule.when)))),
       decidedBy,
       steps,
-      unmatched: unmatched.filter(({ rule }) => mentionedReviewers(rule).includes(id)).map(({ rule }) => rule.id),
+      unmatched: unmatchedFor.get(id)?.map(({ rule }) => rule.id) ?? [],
       notPicked,
       advisory,
     };

@@ -1,5 +1,4 @@
 import { WAIVER_FOLDER } from '../../findings/waivers.ts';
-import type { ReviewRecord } from '../../memory/record.ts';
 import { isClaimed } from '../../policy/folders/apply.ts';
 import { applyGate, type Decision } from '../../policy/gate.ts';
 import { lockedReviewers } from '../../policy/selection/selection.ts';
@@ -12,8 +11,6 @@ import type { Planned } from './plan.ts';
 export interface Decided extends Answers, Grounded {
   decision: Decision;
   started: Date;
-  /** See `branchAround`. Only the record needs it. */
-  branch?: ReviewRecord['branch'];
 }
 
 /** Applies the gate. */

@@ -6,7 +6,8 @@ import type { OpenFinding } from '../../memory/ledger/open.ts';
 import type { KeptFinding } from '../../memory/ledger/rule.ts';
 import { pruneLedger, saveFinding } from '../../memory/ledger/store.ts';
 import { carried, keep, markOverridden, type Raised, resolver } from '../../memory/ledger/update.ts';
-import { saveRecord } from '../../memory/record-store.ts';
+import { branchAround } from '../../memory/record.ts';
+import { repeatsLatest, saveRecord } from '../../memory/record-store.ts';
 import { type FindingNote, overrideIn, passedBy, type Run, restsOnReceipt } from '../../memory/run.ts';
 import { saveRun } from '../../memory/runs.ts';
 import { notePush } from '../../memory/unread.ts';
@@ -50,8 +51,12 @@ export async function record(context: Context, request: Request, planned: Planne
     run.blockingFindings = update.blocking.map(({ key }) => key);
     Object.assign(run, forStats(planned, decided, update));
     const made = await recordOf(context, request, planned, decided, update);
-    if (made.reviewers.length > 0 || (!made.shortfall && !restsOnReceipt(run))) saveRecord(store, made, target);
-    if (request.publish && !target.isFix) {
+    const isWorthKeeping = made.reviewers.length > 0 || (!made.shortfall && !restsOnReceipt(run));
+    const isNews = isWorthKeeping && !repeatsLatest(store, made, target);
+    const publishes = request.publish && !target.isFix;
+    if (isNews || publishes) made.branch = await branchAround(context.repository, planned.change.range, target.trunk);
+    if (isNews) saveRecord(store, made, target);
+    if (publishes) {
       run.draft = { record: made, findings: [...update.open, ...update.resolved] };
       Object.assign(run, await publishOutcome(context, request, run));
     }
