@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -33,24 +34,46 @@ function notices(inputs) {
 // jsonc-parser's main file loads its parts in a way that no bundler can follow.
 const alias = { 'graceful-fs': 'node:fs', 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' };
 const product = {
-  define: { 'import.meta.url': 'moduleUrl' },
+  define: { 'import.meta.filename': '__filename' },
   // Names stay, so that a stack trace can be read.
   minifyWhitespace: true,
   minifySyntax: true,
   legalComments: 'none',
 };
 
-const prelude = `"use strict";const moduleUrl=require("node:url").pathToFileURL(__filename).href;`;
+/** An everyday push needs none of these libraries, and starts sooner without them. Each gets a bundle of its own. */
+const APART = {
+  yaml: './yaml.cjs',
+  marked: './marked.cjs',
+  diff: './diff.cjs',
+  'smol-toml': './toml.cjs',
+  'log-update': './log-update.cjs',
+  '@clack/prompts': './prompts.cjs',
+  '@secretlint/secretlint-rule-preset-recommend': './secretlint.cjs',
+};
+const leaveApart = {
+  name: 'leave-apart',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^[^.]/ }, ({ path, kind }) =>
+      kind !== 'entry-point' && path in APART ? { path: APART[path], external: true } : undefined,
+    ),
+};
 
 /** Writes a bundle that the launcher can start, and returns the files that went into it. */
 async function publishProgram(name, entry) {
-  const { code: text, inputs } = await bundle(entry, { ...product, alias });
+  const { code: text, inputs } = await bundle(entry, {
+    ...product,
+    alias,
+    plugins: [leaveApart],
+    // This turns `import()` into the `require` that the launcher gives the bundle.
+    supported: { 'dynamic-import': false },
+  });
   // One character past ASCII, in a regular expression, would double the memory and the time to load it all.
   const code = text.replace(/[\u0080-\uffff]/g, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, '0')}`);
   const hash = createHash('sha256').update(code).digest('hex').slice(0, 16);
   publish(
     name,
-    `//${hash}\n(function(require,__filename,process){${prelude}const module={};\n${code}\nreturn module.exports})\n`,
+    `//${hash}\n(function(require,__filename,process){"use strict";const exports={},module={exports};\n${code}\nreturn module.exports})\n`,
   );
   return inputs;
 }
@@ -59,6 +82,7 @@ const inputs = [
   ...(await publishProgram('main.cjs', 'src/cli/main.ts')),
   ...(await publishProgram('agent.cjs', 'src/agent/tool-hook.ts')),
 ];
+for (const [library, file] of Object.entries(APART)) inputs.push(...(await publishProgram(basename(file), library)));
 publish('review.cjs', (await bundle('src/cli/launcher.ts', { banner: { js: '#!/usr/bin/env node' } })).code, 0o755);
 publish('THIRD-PARTY-NOTICES.txt', notices(inputs).join(`\n${'-'.repeat(80)}\n\n`));
 
@@ -75,14 +99,14 @@ const library = await bundle('src/index.ts', {
   alias: { ...alias, 'signal-exit': './scripts/no-signal-exit.cjs' },
   plugins: [zodKeepsToItself],
 });
-publish('library.cjs', `${prelude}\n${library.code}`);
+publish('library.cjs', `"use strict";\n${library.code}`);
 publish('library.d.cts', readFileSync('src/api.d.ts'));
 
 /** A module of the source, to run as part of the build. */
 async function load(entry) {
   const { code } = await bundle(entry, { define: product.define });
   const module = {};
-  new Function('module', 'require', 'moduleUrl', code)(module, createRequire(import.meta.url), import.meta.url);
+  new Function('module', 'require', '__filename', code)(module, createRequire(import.meta.url), resolve(entry));
   return module.exports;
 }
 

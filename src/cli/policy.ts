@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, join, posix, resolve } from 'node:path';
 import { readRecentCommits } from '../git/range.ts';
 import { currentBranch } from '../git/refs.ts';
@@ -24,7 +24,7 @@ import { BLANK, pad, printable, type Row, type Style, table } from '../report/la
 import { problemJson, problemsText } from '../report/problems-text.ts';
 import { type Context, openContext } from '../review/context.ts';
 import { decodeDocument } from '../system/encoding.ts';
-import { ifPresent, isInside, relativePath, temporaryFolder } from '../system/files.ts';
+import { isFile, isInside, relativePath, temporaryFolder } from '../system/files.ts';
 import { type Problem, UserError, unlessUserError } from '../system/user-error.ts';
 import { plural } from '../system/words.ts';
 import type { Shell } from './define.ts';
@@ -187,10 +187,8 @@ export async function policyReplay(
 }
 
 async function otherPolicy(shell: Shell, { repository }: Context, against: string): Promise<Policy> {
-  const isFile = [against, join(against, PACK_FILE)].some((path) =>
-    ifPresent(() => statSync(resolve(shell.cwd, path)).isFile()),
-  );
-  const isCommit = !isFile && !/^(review:|git\+|@[\w.-]+\/|\.{0,2}\/)|\.(ya?ml|json)$/.test(against);
+  const isOnDisk = [against, join(against, PACK_FILE)].some((path) => isFile(resolve(shell.cwd, path)));
+  const isCommit = !isOnDisk && !/^(review:|git\+|@[\w.-]+\/|\.{0,2}\/)|\.(ya?ml|json)$/.test(against);
   const location = isCommit
     ? {
         root: (await checkOutCommit(repository, against)).path,

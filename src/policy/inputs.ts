@@ -1,8 +1,8 @@
-import { lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { lstatSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, join, sep } from 'node:path';
 import { fetchInCopy, isTracked, SparseCheckout } from '../git/sparse.ts';
 import { digest } from '../system/digest.ts';
-import { ifPresent, listFolder, readIfPresent } from '../system/files.ts';
+import { ifPresent, isFile, listFolder, readIfPresent } from '../system/files.ts';
 import { buildStamp, POLICIES_FOLDER } from '../system/installation.ts';
 import { storedFormat } from '../system/stored.ts';
 
@@ -31,7 +31,7 @@ const PROBES = {
     const target = sparse?.follow(path) ?? path;
     return sparse?.isLeftOut(target) ? target : ifPresent(() => realpathSync.native(target));
   },
-  isFile: (path: string, inputs: Inputs): boolean => ifPresent(() => statSync(inputs.onDisk(path)).isFile()) ?? false,
+  isFile: (path: string, inputs: Inputs): boolean => isFile(inputs.onDisk(path)),
   /** The config places that exist under a root, in order of precedence and in whatever letter case. */
   configs(root: string, { sparse }: Inputs): string[] {
     sparse?.prepare(CONFIG_PLACES.map((place) => join(root, place)));
@@ -93,7 +93,7 @@ export class Inputs {
   onDisk(path: string, folder?: string): string {
     // In the copy of a commit, a file is fetched when it is first needed. For a script all files are, as it may read
     // any.
-    if (ifPresent(() => statSync(path).isFile())) fetchInCopy(path, { whole: folder !== undefined });
+    if (isFile(path)) fetchInCopy(path, { whole: folder !== undefined });
     const target = this.sparse?.follow(path) ?? path;
     if (!this.sparse?.isLeftOut(target)) return target;
     return this.sparse.copyOf(target, target === path ? folder : undefined);

@@ -6,6 +6,7 @@ import {
   readFileSync,
   readlinkSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { hostname, tmpdir } from 'node:os';
@@ -26,9 +27,16 @@ export function ifPresent<T>(read: () => T): T | undefined {
   }
 }
 
-export const readIfPresent = (path: string): Buffer | undefined => ifPresent(() => readFileSync(path));
+// An exception is slow, and most files that are looked for do not exist. So that is asked first.
+const statIfPresent = (path: string) => ifPresent(() => statSync(path, { throwIfNoEntry: false }));
 
-export const listFolder = (path: string): string[] => ifPresent(() => readdirSync(path).sort()) ?? [];
+export const isFile = (path: string): boolean => statIfPresent(path)?.isFile() ?? false;
+
+export const readIfPresent = (path: string): Buffer | undefined =>
+  statIfPresent(path)?.isDirectory() === false ? ifPresent(() => readFileSync(path)) : undefined;
+
+export const listFolder = (path: string): string[] =>
+  (statIfPresent(path) && ifPresent(() => readdirSync(path).sort())) ?? [];
 
 export const remove = (path: string): void => rmSync(path, { recursive: true, force: true, maxRetries: 3 });
 

@@ -1,8 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 
-const thisFile = fileURLToPath(import.meta.url);
+const thisFile = import.meta.filename;
 
 function findPackageRoot(folder: string): string {
   const isRoot = existsSync(join(folder, 'policies', 'base.yaml')) || dirname(folder) === folder;

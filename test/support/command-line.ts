@@ -5,15 +5,18 @@ import childProcess from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import os from 'node:os';
+import { join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import { Script } from 'node:vm';
+import { runInThisContext } from 'node:vm';
+import { memoize } from '../../src/system/memoize.ts';
 
 const BUNDLE = fileURLToPath(new URL('../../dist/main.cjs', import.meta.url));
 const DECOY = 'ENVIRONMENT_OF_THE_TEST_RUNNER';
 const STARTERS = ['spawn', 'spawnSync', 'exec', 'execSync', 'execFile', 'execFileSync', 'fork'];
 
 const require = createRequire(BUNDLE);
+const compiled = memoize((filename) => runInThisContext(readFileSync(filename, 'latin1'), { filename }));
 
 /** Makes a copy of a bundle, with module state of its own. The function that it returns takes one call at a time. */
 export function loadCommandLine(bundle) {
@@ -42,7 +45,11 @@ export function loadCommandLine(bundle) {
     child_process: { ...childProcess, ...Object.fromEntries(STARTERS.map((name) => [name, guarded(name)])) },
     os: { ...os, tmpdir: () => current.env.TMPDIR, homedir: () => current?.env.HOME ?? decoy.cwd() },
   };
-  const { main, cleanUpNow } = bundle((name) => modules[name.replace(/^node:/, '')] ?? require(name), BUNDLE, decoy);
+  function load(name) {
+    if (name.startsWith('./')) modules[name] ??= compiled(join(BUNDLE, '..', name))(load, BUNDLE, decoy);
+    return modules[name.replace(/^node:/, '')] ?? require(name);
+  }
+  const { main, cleanUpNow } = bundle(load, BUNDLE, decoy);
 
   return async (args, { cwd, env, input = '' }) => {
     current = { env, leaks: [] };
@@ -64,12 +71,10 @@ export function loadCommandLine(bundle) {
   };
 }
 
-let script;
 const idle = [];
 
 export async function callCommandLine(args, surroundings) {
-  script ??= new Script(readFileSync(BUNDLE, 'latin1'), { filename: BUNDLE });
-  const call = idle.pop() ?? loadCommandLine(script.runInThisContext());
+  const call = idle.pop() ?? loadCommandLine(compiled(BUNDLE));
   const result = await call(args, surroundings);
   idle.push(call);
   return result;
