@@ -155,6 +155,25 @@ it('no format of the report shows the value', async () => {
   }
 });
 
+it.each([
+  [
+    'a secret at the point where a long line is cut',
+    'a.js',
+    `connect('${'-'.repeat(60)}', '${TOKEN}');`,
+    TOKEN.slice(0, 16),
+  ],
+  ['a value in a .env file', '.env', 'connect=db-77.corp', 'db-77'],
+])('the line for which a reviewer was picked is quoted without %s', async (_, file, line, value) => {
+  const config = 'rules: [{id: db, when: {lines: {match: [connect]}}, require: [legal]}]\n';
+  const scene = await pushScene({ config });
+  scene.repo.commit('feat: connect', { [file]: `${line}\n` });
+  for (const args of [['explain', '--json'], ['run']]) {
+    const { all } = await scene.repo.review(...args);
+    expect(all).toContain(`${file}:1 adds connect`);
+    expectNoLeak(scene, all, value);
+  }
+});
+
 it('after an override the review goes on, with the value masked in the prompt, the view and the reply', async () => {
   const scene = await pushScene();
   const { box, repo, remote } = scene;

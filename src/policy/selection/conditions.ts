@@ -1,5 +1,6 @@
 // Every condition that a rule's `when` may hold is a row of CONDITIONS. The schema, the checks of names, the locks and
 // the explanations all read that table. It is loaded on every push, so it names no zod schema itself.
+import { maskAll } from '../../secrets/mask.ts';
 import { memoize } from '../../system/memoize.ts';
 import { clipped, phraseFinder, plural, someOf } from '../../system/words.ts';
 import type { Edit } from '../edit-kinds.ts';
@@ -160,11 +161,12 @@ const CONDITIONS = {
     description: 'Regular expressions over changed lines',
     cost: 9,
     readsCode: true,
-    test(condition, _, { inScope }) {
+    test(condition, { hidden = [] }, { inScope }) {
       const found = findLine(condition, inScope().lines);
       if (!found) return { miss: 'no changed line matches' };
       const verb = found.side === 'added' ? 'adds' : 'removes';
-      const brief = `${found.path}:${found.line} ${verb} ${clipped(found.text.trim(), 100)}`;
+      // The line is masked before it is cut, as half of a secret could no longer be recognised.
+      const brief = `${found.path}:${found.line} ${verb} ${clipped(maskAll(found, hidden).text.trim(), 100)}`;
       return { text: `${brief}, which matches /${clipped(found.pattern, 80)}/`, brief };
     },
   }),

@@ -45,6 +45,8 @@ export interface FactSources {
   beyondLines?: string[];
   /** The kind of edit. If it is not given, the change counts as code. */
   edit?: Edit;
+  /** The secrets that no reason may quote. */
+  hidden?: readonly string[];
   branch?: string;
   task?: Plan;
   version?: Plan;
@@ -76,7 +78,8 @@ export interface Passage {
   mayBeStale?: boolean;
 }
 
-export interface Facts extends Pick<FactSources, 'paths' | 'fileCount' | 'lines' | 'beyondLines' | 'branch'> {
+export interface Facts
+  extends Pick<FactSources, 'paths' | 'fileCount' | 'lines' | 'beyondLines' | 'hidden' | 'branch'> {
   edit: Edit;
   types: { type: string; source: string }[];
   keywords: Passage[];
@@ -98,6 +101,7 @@ export function deriveFacts(sources: FactSources, typeNames: Readonly<Record<str
     lines,
     beyondLines,
     edit,
+    hidden: sources.hidden,
     branch,
     types: deriveTypes(sources, typeNames),
     keywords: [

@@ -45,6 +45,7 @@ export async function select(
     ...ofFiles,
     paths: [...ofFiles.paths, ...transient],
     edit: change.edit,
+    hidden: secrets.hidden,
     branch: destination,
     ...change.selectingPlans,
     requested: request.with ?? [],
@@ -63,8 +64,7 @@ export async function select(
   return {
     ...split,
     selection,
-    // Masked first, because an explanation cuts long lines and could leave half of a secret.
-    explanation: explain(maskAll(selection, secrets.hidden), namePlans(change)),
+    explanation: maskAll(explain(selection, namePlans(change)), secrets.hidden),
     leftOut: [
       ...split.ignored.map(({ file, rule }) => ({ file: file.path, rule: rule.id, origin: rule.origin })),
       ...bookkeeping,
