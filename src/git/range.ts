@@ -19,11 +19,13 @@ export interface Range extends Span {
   conflicts: string[];
 }
 
-async function listCommits(
-  git: Git,
-  flags: string[],
-  revisions: string[],
-): Promise<{ commits: Commit[]; boundary: string[] }> {
+interface Listing {
+  commits: Commit[];
+  /** The parents of those commits that are not among them. */
+  boundary: string[];
+}
+
+async function listCommits(git: Git, flags: string[], revisions: string[]): Promise<Listing> {
   const format = ['--format=%x00%m %H %P%n%at %ae%n%B', '--no-commit-header', '--encoding=UTF-8'];
   const listing = await git.text(['rev-list', ...flags, ...format, '--stdin'], { input: `${revisions.join('\n')}\n` });
   const commits: Commit[] = [];
@@ -41,14 +43,28 @@ async function listCommits(
 export const readRecentCommits = async (git: Git, count: number): Promise<Commit[]> =>
   (await listCommits(git, ['--no-merges', `--max-count=${count}`], [await headCommit(git)])).commits;
 
+/** The latest listing is kept, since a push asks about the same commits more than once. */
+const latest = new WeakMap<Git, Listing & { tip: string; known: ReadonlySet<string> }>();
+
+/** Lists the commits that `tip` has and none of the `known` commits has, oldest first. */
+async function listNewCommits(git: Git, tip: string, known: readonly string[]): Promise<Listing> {
+  const last = latest.get(git);
+  // Fewer known commits give the same listing, as long as those at which it ends are among them.
+  const isSame =
+    last?.tip === tip &&
+    last.commits.length > 0 &&
+    known.every((oid) => last.known.has(oid)) &&
+    last.boundary.every((oid) => known.includes(oid));
+  if (isSame) return last;
+  const revisions = [tip, ...known.map((oid) => `^${oid}`)];
+  const listing = await listCommits(git, ['--topo-order', '--reverse', '--boundary'], revisions);
+  latest.set(git, { ...listing, tip, known: new Set(known) });
+  return listing;
+}
+
 /** Reads all that `tip` has and none of the `known` commits has. */
 export async function readRange(repository: Repository, tip: string, known: readonly string[]): Promise<Range> {
-  const revisions = [tip, ...known.map((oid) => `^${oid}`)];
-  const { commits, boundary } = await listCommits(
-    repository.git,
-    ['--topo-order', '--reverse', '--boundary'],
-    revisions,
-  );
+  const { commits, boundary } = await listNewCommits(repository.git, tip, known);
   if (commits.length === 0) return { tip, base: tip, bases: [tip], commits, conflicts: [] };
   const bases =
     boundary.length > 1 ? await repository.git.lines(['merge-base', '--independent', ...boundary]) : boundary;
@@ -63,11 +79,11 @@ export async function readParents(git: Git, tips: string[], known: string[]): Pr
   return new Map(lines.map((line) => line.split(' ')).map(([commit = '', ...parents]) => [commit, parents]));
 }
 
-/** Tells whether `old..tip` is a straight line of commits that no remote-tracking branch has. */
-export async function isPlainNewWork(git: Git, tip: string, old: string): Promise<boolean> {
-  // If a remote had one of them, the line would end above `old`.
-  const lines = await git.lines(['rev-list', '--parents', tip, `^${old}`, '--not', '--remotes', '--']);
-  return lines.every((line) => line.split(' ').length === 2) && lines.at(-1)?.endsWith(old) === true;
+/** Tells whether `old..tip` is a straight line of commits that none of the `others` has. */
+export async function isPlainNewWork(git: Git, tip: string, old: string, others: readonly string[]): Promise<boolean> {
+  // If one of them had a commit of the line, it would end above `old`.
+  const { commits } = await listNewCommits(git, tip, [old, ...others]);
+  return commits.every(({ parents }) => parents.length === 1) && commits[0]?.parents[0] === old;
 }
 
 // Our commits have a fixed author and date, so that the same push gets the same base and finds its earlier reviews.

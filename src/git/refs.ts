@@ -38,6 +38,8 @@ export interface Branches {
   named(name: string): CurrentBranch | undefined;
   /** The tip of each local branch, by its full ref name. */
   local: Map<string, string>;
+  /** The tips of all remotes' branches. */
+  fetchedTips: string[];
   /** Whether any branch stands on this commit. */
   isTip(oid: string): boolean;
   /** A URL in place of a remote's name has no such record. */
@@ -69,6 +71,7 @@ export async function readBranches(git: Git): Promise<Branches> {
     current: withName(branches.find(({ isCurrent }) => isCurrent)),
     named: (name) => withName(branches.find(({ ref }) => ref === HEADS + name)),
     local: new Map(branches.filter(({ ref }) => ref.startsWith(HEADS)).map(({ ref, tip }) => [ref, tip])),
+    fetchedTips: branches.filter(({ ref }) => !ref.startsWith(HEADS)).map(({ tip }) => tip),
     isTip: (oid) => tips.has(oid),
     stateOf,
     trackedBy: (branch) => (branch && branches.find(({ ref }) => ref === HEADS + branch)?.tracks) || undefined,

@@ -24,14 +24,17 @@ export interface Context extends Readonly<PolicyInUse> {
 }
 
 export async function openContext(
-  where: Pick<Repository, 'cwd' | 'env'>,
+  { cwd, env }: Pick<Repository, 'cwd' | 'env'>,
   options: ContextOptions = {},
 ): Promise<Context> {
+  options.signal?.throwIfAborted();
+  return contextIn(await openRepository(cwd, env), options);
+}
+
+export async function contextIn(repository: Repository, options: ContextOptions = {}): Promise<Context> {
   const { policyFrom, requirePack, signal } = options;
   if (policyFrom?.trim() === '')
     throw new UserError({ message: '--policy-from is empty.', hint: 'Name the base branch, such as origin/main.' });
-  signal?.throwIfAborted();
-  const repository = await openRepository(where.cwd, where.env);
   const { store, root, cwd, env } = repository;
   const requiredPacks = requirePack?.map((spec) => (isPackPath(spec) ? resolve(cwd, spec) : spec));
   // A bare repository has no working tree to take a policy from.

@@ -17,7 +17,7 @@ import type { PushStatus } from '../report/status.ts';
 import { decodeSource } from '../system/encoding.ts';
 import { memoize } from '../system/memoize.ts';
 import { unlessUserError } from '../system/user-error.ts';
-import { type Context, openContext } from './context.ts';
+import { type Context, contextIn } from './context.ts';
 import { contextFor } from './folder-policies.ts';
 import { isUnknown, openHistory } from './named-findings.ts';
 import { takesPartIn, weighOpen } from './open-findings.ts';
@@ -138,6 +138,6 @@ async function listed(
 export async function historyWith(repository: Repository, names: readonly string[]) {
   const history = await openHistory(repository);
   if (names.some((name) => isUnknown(history, name)))
-    await unlessUserError(async () => findingsHere(await openContext(repository)));
+    await unlessUserError(async () => findingsHere(await contextIn(repository)));
   return history;
 }

@@ -28,8 +28,15 @@ export interface CommitScan {
 const scans = new WeakMap<readonly TreeFile[], Promise<CommitScan>>();
 
 /** Finds the secrets in all files of a commit. A partial clone fetches nothing for this: what it lacks is not scanned. */
-export const secretsInCommit = async (repository: Repository, commit: string): Promise<Secret[]> =>
-  (await scanFiles(repository, (await listTree(repository, commit)).present)).secrets;
+export async function secretsInCommit(repository: Repository, commit: string): Promise<Secret[]> {
+  // The last commit that had none is remembered, as `review run` and the push that follows it ask about the same one.
+  const lastClean = new HashList(join(repository.store, 'secrets', 'commit'), [buildStamp(), commit]);
+  if (lastClean.has(commit)) return [];
+  const { present, missing } = await listTree(repository, commit);
+  const { secrets } = await scanFiles(repository, present);
+  if (secrets.length === 0 && missing.length === 0) lastClean.add([commit]);
+  return secrets;
+}
 
 /** Scans the blobs that are not yet known to be clean. No value is stored, so a file with a secret is read each time. */
 function scanFiles(repository: Repository, files: readonly TreeFile[]): Promise<CommitScan> {

@@ -4,6 +4,7 @@ import { expect, it } from 'vitest';
 import { pushTargets } from '../../src/change/targets/push-targets.ts';
 import { readDiff } from '../../src/git/diff.ts';
 import { readRange } from '../../src/git/range.ts';
+import { readBranches } from '../../src/git/refs.ts';
 import { openRepository } from '../../src/git/repository.ts';
 import { sandbox } from '../support/index.ts';
 
@@ -49,7 +50,11 @@ it.each([2, 3])('the range of a push is what the remote gains by it (seed %i)', 
     const [localRef, remoteRef] = [branch, to].map((name) => `refs/heads/${name}`);
     const update = { localRef, localOid: me.ref(branch), remoteRef, remoteOid: remote.ref(to) ?? ZERO };
     const push = { remote: 'origin', url: `file://${remote.path}`, updates: [update] };
-    const [[{ tip, known }]] = await pushTargets(repository, POLICY, push);
+    const [[{ tip, known }]] = await pushTargets(
+      { repository, policy: POLICY },
+      await readBranches(repository.git),
+      push,
+    );
     const range = await readRange(repository, tip, known);
     const chosen = range.commits.map(({ oid }) => oid);
 

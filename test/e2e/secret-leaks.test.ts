@@ -167,7 +167,7 @@ it.each([
   const config = 'rules: [{id: db, when: {lines: {match: [connect]}}, require: [legal]}]\n';
   const scene = await pushScene({ config });
   scene.repo.commit('feat: connect', { [file]: `${line}\n` });
-  for (const args of [['explain', '--json'], ['run']]) {
+  for (const args of [['explain'], ['run', '--json']]) {
     const { all } = await scene.repo.review(...args);
     expect(all).toContain(`${file}:1 adds connect`);
     expectNoLeak(scene, all, value);

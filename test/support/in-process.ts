@@ -1,6 +1,7 @@
 import pico from 'picocolors';
 import { pushTargets } from '../../src/change/targets/push-targets.ts';
 import { NO_USAGE } from '../../src/findings/outcome.ts';
+import { readBranches } from '../../src/git/refs.ts';
 import { passedBy } from '../../src/memory/run.ts';
 import { withUnreadWork } from '../../src/memory/unread.ts';
 import { FORMATTERS } from '../../src/report/formats.ts';
@@ -57,7 +58,7 @@ export function gateOf({ repo, remote }, answer) {
       const localOid = repo.git('rev-parse', localRef);
       const updates = [{ localRef, localOid, remoteRef, remoteOid: remote.ref(remoteRef) ?? NO_COMMIT }];
       const push = { remote: 'origin', url: remote.path, updates };
-      const [[pushed]] = await pushTargets(context.repository, context.policy, push);
+      const [[pushed]] = await pushTargets(context, await readBranches(context.repository.git), push);
       const target = await withUnreadWork(context.repository, pushed);
       const run = await review(context, { ...options, target, isPush: true });
       const landed = passedBy(run) !== undefined;

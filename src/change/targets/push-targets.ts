@@ -8,13 +8,12 @@ import {
   isZero,
   proposedBranch,
   type RemoteState,
-  readBranches,
   refOf,
   withoutTopic,
 } from '../../git/refs.ts';
 import { type currentState, type RefUpdate, withoutLogin } from '../../git/remote.ts';
-import type { Git, Repository } from '../../git/repository.ts';
-import type { Policy } from '../../policy/policy.ts';
+import type { Git } from '../../git/repository.ts';
+import type { Policy, Project } from '../../policy/policy.ts';
 import { isGuarded, verifyFor } from '../../policy/selection/verify.ts';
 import { once } from '../../system/memoize.ts';
 import { isDefault, knownCommits, reviewedTips, startOfWork, type Target } from './target.ts';
@@ -51,12 +50,11 @@ const shortName = (ref: string) => destinationOf(ref).replace(/^refs\//, '');
 
 /** Decides what each line of git's stdin needs reviewed, in rounds. A round relies on those before it having passed. */
 export async function pushTargets(
-  repository: Repository,
-  policy: Policy,
+  { repository, policy }: Project,
+  branches: Branches,
   { remote, url, updates }: PrePushInput,
 ): Promise<Target[][]> {
   const { git } = repository;
-  const branches = await readBranches(git);
   const refs = await readRefs(git, branches, updates);
   const ask = once(async () => {
     const state = await askRemote(repository, branches, remote, url);
@@ -120,7 +118,7 @@ async function targetOf(
   alongside: string[],
 ): Promise<Target> {
   const { tip, old, localRef, localBranch } = ref;
-  const asked = (await isSettledByStdin(git, policy, to.tracked, ref)) ? undefined : await to.ask();
+  const asked = (await isSettledByStdin(git, policy, to, ref)) ? undefined : await to.ask();
   const { head, refs } = asked ?? to.tracked;
   const names = [...refs.keys()].flatMap((name) => branchOf(name) ?? []);
   const remoteRef = withoutTopic(ref.remoteRef, names);
@@ -145,12 +143,17 @@ async function targetOf(
 }
 
 /** Tells whether git's own line says enough, so that the remote need not be asked. */
-async function isSettledByStdin(git: Git, policy: Policy, tracked: RemoteState, ref: PushedRef): Promise<boolean> {
+async function isSettledByStdin(
+  git: Git,
+  policy: Policy,
+  { tracked, branches }: RemoteView,
+  ref: PushedRef,
+): Promise<boolean> {
   const branch = branchOf(ref.remoteRef);
   if (!ref.old || !branch) return false;
   if (isDefault(branch, tracked)) return true;
   if (verifyFor(policy, branch) === 'all') return false;
-  return isGuarded(policy, branch) || isPlainNewWork(git, ref.tip, ref.old);
+  return isGuarded(policy, branch) || isPlainNewWork(git, ref.tip, ref.old, branches.fetchedTips);
 }
 
 /** The parents of each commit that is new to the remote. A commit comes after its parents. */

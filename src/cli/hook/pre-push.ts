@@ -1,20 +1,21 @@
 import { text } from 'node:stream/consumers';
 import { carriesCode, pushTargets } from '../../change/targets/push-targets.ts';
+import { readBranches } from '../../git/refs.ts';
 import { parseRefUpdate, type RefUpdate } from '../../git/remote.ts';
 import { openRepository } from '../../git/repository.ts';
 import { refuseLostRefs } from '../../hooks/probe.ts';
 import { PROBE_ANSWER, PROBE_LOST_REFS, PROBE_MARK, PROBE_VARIABLE } from '../../hooks/script.ts';
 import type { Row } from '../../report/layout.ts';
-import { openContext } from '../../review/context.ts';
+import { contextIn } from '../../review/context.ts';
 import { newScheduler } from '../../review/review.ts';
 import { UserError } from '../../system/user-error.ts';
 import type { Shell } from '../define.ts';
 import { reviewRefs } from './review-refs.ts';
 
-export async function prePush(shell: Shell, remote: string, url: string | undefined): Promise<number> {
+export async function prePush(shell: Shell, remote: string, url = remote): Promise<number> {
   // Git's stdout may be read by a program, as with --porcelain.
   const output = shell.stderr;
-  if (shell.env[PROBE_VARIABLE] || url?.endsWith(PROBE_MARK)) {
+  if (shell.env[PROBE_VARIABLE] || url.endsWith(PROBE_MARK)) {
     const stdin = shell.openStdin();
     const hasRefs = !stdin.isTTY && (await text(stdin)).trim() !== '';
     output.print(hasRefs ? [PROBE_ANSWER] : [PROBE_ANSWER, PROBE_LOST_REFS]);
@@ -22,26 +23,22 @@ export async function prePush(shell: Shell, remote: string, url: string | undefi
   }
   let hasVerdict = false;
   try {
-    const updates = await readUpdates(shell);
+    const [repository, updates] = await Promise.all([openRepository(shell.cwd, shell.env), readUpdates(shell)]);
+    await refuseLostRefs(repository, remote, url, updates.length);
     const withoutCode = updates.filter((update) => !carriesCode(update));
     const remarks = withoutCode.map(({ remoteRef }) => `No code goes to ${remoteRef}: nothing to review.`);
-    const context = updates.some(carriesCode) ? await openContext(shell) : undefined;
-    const repository = context?.repository ?? (await openRepository(shell.cwd, shell.env));
-    const to = { remote, url: url ?? remote, updates: updates.filter(carriesCode) };
-    const [rounds] = await Promise.all([
-      context ? pushTargets(repository, context.policy, to) : [],
-      refuseLostRefs(repository, remote, to.url, updates.length),
-    ]);
-    if (!context) {
+    if (!updates.some(carriesCode)) {
       output.say(...remarks.map((text, index) => (index === 0 ? `✓ Push allowed. ${text}` : text)));
       return 0;
     }
 
+    const [branches, context] = await Promise.all([readBranches(repository.git), contextIn(repository)]);
+    const rounds = await pushTargets(context, branches, { remote, url, updates: updates.filter(carriesCode) });
     const announce = (headline: Row) => {
       output.say(headline, ...remarks.splice(0));
       hasVerdict = true;
     };
-    const receipts = { name: remote, fetchUrl: to.url, pushUrl: to.url };
+    const receipts = { name: remote, fetchUrl: url, pushUrl: url };
     return (await reviewRefs({ context, scheduler: newScheduler(context), output, remote: receipts, announce }, rounds))
       ? 0
       : 1;

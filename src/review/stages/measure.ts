@@ -28,9 +28,12 @@ export interface Measured {
 
 export async function measure({ repository, policy }: Project, target: Target): Promise<Measured> {
   const { git } = repository;
-  // The look-up starts the process that all later ones share, while the range is read.
-  const [range] = await Promise.all([readRange(repository, target.tip, target.known), findBlobs(git, [target.tip])]);
-  const outline = await readOutline(git, range.base, range.tip, policy.limits.maxBytes * UNREAD_FACTOR);
+  const range = await readRange(repository, target.tip, target.known);
+  const [outline] = await Promise.all([
+    readOutline(git, range.base, range.tip, policy.limits.maxBytes * UNREAD_FACTOR),
+    // This look-up starts the process that all later ones share, while git is busy with the outline.
+    findBlobs(git, [range.tip]),
+  ]);
   const paths = outline.flatMap(pathsOf);
   const candidates = attributeFilesFor(paths);
   const inBase = (path: string) => `${range.base}:${path}`;
