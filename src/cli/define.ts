@@ -16,9 +16,6 @@ export interface Invocation {
   status?: number;
 }
 
-/** It is kept among the options of the root, where every command can find it. */
-export const invocationOf = (command: Command): Invocation => command.optsWithGlobals().invocation;
-
 /** Adds a command whose help starts with its summary and its examples, the most common one first. */
 export const add = (parent: Command, usage: string, summary: string, ...examples: string[]) =>
   parent
@@ -31,6 +28,7 @@ export const lazily = <Args extends unknown[]>(
   load: () => Promise<(shell: Shell, ...args: Args) => Promise<number> | number>,
 ) =>
   async function (this: Command, ...args: Args) {
-    const invocation = invocationOf(this);
+    // It is kept among the options of the root, where every command can find it.
+    const invocation: Invocation = this.optsWithGlobals().invocation;
     invocation.status = await (await load())(invocation.shell, ...args);
   };

@@ -1,10 +1,7 @@
-import { CommanderError } from 'commander';
 import { problemsText } from '../report/problems-text.ts';
 import { cleanUpOnExit } from '../system/cleanup.ts';
 import { errorCode, removeAbandonedFolders } from '../system/files.ts';
 import { messageOf, UserError } from '../system/user-error.ts';
-import type { Invocation } from './define.ts';
-import { buildProgram } from './program.ts';
 import { type Output, outputTo } from './terminal/output.ts';
 
 // A caller of `main` whose process lives on calls this afterwards.
@@ -24,10 +21,13 @@ interface Process {
 /** Runs one command line, and returns its exit status. */
 export async function main(args: string[], { stdout, stderr, ...given }: Process): Promise<number> {
   const shell = { ...given, stdout: outputTo(stdout, given.env), stderr: outputTo(stderr, given.env) };
-  const invocation: Invocation = { shell };
   try {
-    await buildProgram(invocation, args[0]).parseAsync(args, { from: 'user' });
-    return invocation.status ?? USAGE_ERROR;
+    // Every push comes this way, so the hook's own call does without the parser of the command line.
+    const [command, hook, remote, url] = args;
+    const isPush = command === 'hook' && hook === 'pre-push' && args.length === 4;
+    if (isPush && remote && !args.some((arg) => arg.startsWith('-')))
+      return await (await import('./hook/pre-push.ts')).prePush(shell, remote, url);
+    return (await (await import('./program.ts')).runProgram(shell, args)) ?? USAGE_ERROR;
   } catch (error) {
     return report(error, shell.stderr);
   }
@@ -50,7 +50,6 @@ export async function runExecutable(): Promise<void> {
 }
 
 function report(error: unknown, { print, style, env }: Output): number {
-  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : USAGE_ERROR;
   const isSystemError = /^E[A-Z]+$/.test(errorCode(error) ?? '');
   const hint = isSystemError
     ? 'Check the path, its permissions and the free space.'

@@ -1,11 +1,21 @@
-import { Command, Help, Option } from 'commander';
+import { Command, CommanderError, Help, Option } from 'commander';
 import { version } from '../../package.json';
-import { add, type Invocation, lazily } from './define.ts';
-import { addHookCommands } from './hook/program.ts';
+import { add, type Invocation, lazily, type Shell } from './define.ts';
 import { amount, FOR_CI, names, positiveInteger, RARE, withFormats, withInputs } from './options.ts';
 
-/** Defines the command line. Every push runs a hook, which need not wait for the other commands to be defined. */
-export function buildProgram(invocation: Invocation, command?: string): Command {
+/** Runs the command that `args` name, and returns its exit status. There is none if they are not a valid call. */
+export async function runProgram(shell: Shell, args: string[]): Promise<number | undefined> {
+  const invocation: Invocation = { shell };
+  try {
+    await buildProgram(invocation).parseAsync(args, { from: 'user' });
+    return invocation.status;
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    return error.exitCode === 0 ? 0 : undefined;
+  }
+}
+
+export function buildProgram(invocation: Invocation): Command {
   const { stdout, stderr } = invocation.shell;
   const program = new Command('review')
     .version(version)
@@ -20,13 +30,11 @@ export function buildProgram(invocation: Invocation, command?: string): Command 
     .exitOverride()
     .showHelpAfterError('Add --help for the options and examples.');
   addHookCommands(program);
-  if (command !== 'hook') {
-    addSetUpCommands(program.commandsGroup('Set up'));
-    addReviewCommands(program.commandsGroup('Review work'));
-    addUnblockCommands(program.commandsGroup('Get unblocked'));
-    addHistoryCommands(program.commandsGroup('Look back'));
-    addPolicyCommands(program.commandsGroup('Tune the rules'));
-  }
+  addSetUpCommands(program.commandsGroup('Set up'));
+  addReviewCommands(program.commandsGroup('Review work'));
+  addUnblockCommands(program.commandsGroup('Get unblocked'));
+  addHistoryCommands(program.commandsGroup('Look back'));
+  addPolicyCommands(program.commandsGroup('Tune the rules'));
   return program;
 }
 
@@ -42,6 +50,22 @@ Usage: review <command> [options], review <command> --help, review --version
 
 ${rows.join('\n')}
 `;
+}
+
+function addHookCommands(program: Command): void {
+  const hook = add(program, 'hook', 'What the git hooks and the Claude Code plugin call', 'review hook pre-push "$@"');
+  add(
+    hook,
+    'pre-push <remote> [url]',
+    "Review the refs on git's stdin. Writes to stderr only",
+    'review hook pre-push "$@"',
+  ).action(lazily(async () => (await import('./hook/pre-push.ts')).prePush));
+  add(hook, 'post-commit', 'Start a review in the background, and return at once', 'review hook post-commit')
+    .option('--wait', 'wait for the review, and print it only if it blocks')
+    .addOption(new Option('--worker <commit>').hideHelp())
+    .action(lazily(async () => (await import('./hook/post-commit.ts')).postCommit));
+  // The launcher starts this one, from a bundle of its own. It is here for the help.
+  add(hook, 'claude-code', "Answer the Claude Code plugin's event on stdin", 'review hook claude-code');
 }
 
 function addSetUpCommands(program: Command): void {

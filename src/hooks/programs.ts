@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, delimiter, dirname, join } from 'node:path';
-import { Git, type Repository } from '../git/repository.ts';
+import { Git, openRepository, type Repository } from '../git/repository.ts';
 import { foldersUpTo, isInside, relativePath, writeAtomically } from '../system/files.ts';
 import { EXECUTABLE } from '../system/installation.ts';
 import { findExecutable, isExecutable } from '../system/processes.ts';
@@ -39,6 +39,9 @@ export async function recordNodeAndClaude(git: Git, env: NodeJS.ProcessEnv): Pro
   await record(git, KEYS.claude, claude);
   await record(git, KEYS.path, [...folders].join(delimiter));
 }
+
+export const openForHook = async ({ cwd, env }: Pick<Repository, 'cwd' | 'env'>): Promise<Repository> =>
+  openRepository(cwd, await withRecordedPrograms(env, cwd));
 
 /** Completes a hook's environment from the recorded places, if its PATH lacks `claude` or `node`. */
 export async function withRecordedPrograms(env: NodeJS.ProcessEnv, cwd: string): Promise<NodeJS.ProcessEnv> {

@@ -68,10 +68,9 @@ export function inTemporaryFolder<T>(work: (path: string) => Promise<T>): Promis
 /** Removes the temporary folders of this user's runs that were killed. */
 export function removeAbandonedFolders(): void {
   try {
-    const ours = new RegExp(`^${folderPrefix()}(\\d+)-\\w{6}$`);
     for (const name of readdirSync(tmpdir())) {
-      const owner = ours.exec(name)?.[1];
-      if (!owner || isRunning(Number(owner))) continue;
+      const [, prefix, owner] = /^(review-\w+-)(\d+)-\w{6}$/.exec(name) ?? [];
+      if (!owner || prefix !== folderPrefix() || isRunning(Number(owner))) continue;
       const stats = lstatSync(join(tmpdir(), name), { throwIfNoEntry: false });
       if (stats?.isDirectory() && stats.uid === (process.getuid?.() ?? stats.uid)) remove(join(tmpdir(), name));
     }

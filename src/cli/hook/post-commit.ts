@@ -2,7 +2,8 @@ import { spawn } from 'node:child_process';
 import { dirname, join } from 'node:path';
 import { headCommit } from '../../git/objects.ts';
 import { currentBranch } from '../../git/refs.ts';
-import { openRepository } from '../../git/repository.ts';
+import type { Repository } from '../../git/repository.ts';
+import { openForHook } from '../../hooks/programs.ts';
 import { KEYS } from '../../hooks/script.ts';
 import { passedBy, type Run } from '../../memory/run.ts';
 import { fromEnvironment } from '../../review/request.ts';
@@ -21,7 +22,8 @@ const MAX_BRANCHES = 200;
  * Git's hook starts a worker and returns. The Claude Code plugin waits, and hears of the review only if it blocks.
  */
 export async function postCommit(shell: Shell, { worker, wait }: { worker?: string; wait?: boolean }): Promise<number> {
-  const { git, root, store } = await openRepository(shell.cwd, shell.env);
+  const repository = await openForHook(shell);
+  const { git, root, store, env } = repository;
   const branch = await currentBranch(git);
   // With no branch checked out a rebase is under way, and its commits are not the final ones.
   if (!branch || fromEnvironment(shell.env).offline) return 0;
@@ -33,7 +35,7 @@ export async function postCommit(shell: Shell, { worker, wait }: { worker?: stri
   const commit = worker ?? (await headCommit(git));
   if (!worker) writeAtomically(latestFile, commit);
   if (!worker && !wait) {
-    const options = { cwd: root, env: childEnvironment(shell.env), detached: true, windowsHide: true };
+    const options = { cwd: root, env: childEnvironment(env), detached: true, windowsHide: true };
     spawn(process.execPath, [EXECUTABLE, 'hook', 'post-commit', '--worker', commit], {
       ...options,
       stdio: 'ignore',
@@ -46,7 +48,7 @@ export async function postCommit(shell: Shell, { worker, wait }: { worker?: stri
   if (isSuperseded()) return 0;
   prune(dirname(latestFile), MAX_BRANCHES);
   const superseded = new Promise<void>((stop) => setInterval(() => isSuperseded() && stop(), CHECK_MS).unref());
-  const run = await Promise.race([superseded, reviewAhead(shell)]);
+  const run = await Promise.race([superseded, reviewAhead(repository)]);
   if (!run || passedBy(run) || isSuperseded()) return 0;
 
   const { briefText } = await import('../../report/brief-text.ts');
@@ -58,12 +60,12 @@ export async function postCommit(shell: Shell, { worker, wait }: { worker?: stri
   return 1;
 }
 
-async function reviewAhead(shell: Shell): Promise<Run> {
-  const [{ openContext }, { nextPush }, { review }] = await Promise.all([
+async function reviewAhead(repository: Repository): Promise<Run> {
+  const [{ contextIn }, { nextPush }, { review }] = await Promise.all([
     import('../../review/context.ts'),
     import('../../review/request.ts'),
     import('../../review/review.ts'),
   ]);
-  const context = await openContext(shell);
+  const context = await contextIn(repository);
   return review(context, { target: await nextPush(context), isPush: true, isUnattended: true });
 }

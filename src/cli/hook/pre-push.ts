@@ -2,8 +2,8 @@ import { text } from 'node:stream/consumers';
 import { carriesCode, pushTargets } from '../../change/targets/push-targets.ts';
 import { readBranches } from '../../git/refs.ts';
 import { parseRefUpdate, type RefUpdate } from '../../git/remote.ts';
-import { openRepository } from '../../git/repository.ts';
 import { refuseLostRefs } from '../../hooks/probe.ts';
+import { openForHook } from '../../hooks/programs.ts';
 import { PROBE_ANSWER, PROBE_LOST_REFS, PROBE_MARK, PROBE_VARIABLE } from '../../hooks/script.ts';
 import type { Row } from '../../report/layout.ts';
 import { contextIn } from '../../review/context.ts';
@@ -23,7 +23,7 @@ export async function prePush(shell: Shell, remote: string, url = remote): Promi
   }
   let hasVerdict = false;
   try {
-    const [repository, updates] = await Promise.all([openRepository(shell.cwd, shell.env), readUpdates(shell)]);
+    const [repository, updates] = await Promise.all([openForHook(shell), readUpdates(shell)]);
     await refuseLostRefs(repository, remote, url, updates.length);
     const withoutCode = updates.filter((update) => !carriesCode(update));
     const remarks = withoutCode.map(({ remoteRef }) => `No code goes to ${remoteRef}: nothing to review.`);
