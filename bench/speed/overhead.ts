@@ -73,11 +73,17 @@ export async function overhead(newSandbox) {
     { what: 'node -e 0', value: ms('node'), unit: 'ms' },
     ratio('git push with no hook', 'bare'),
     ratio('git push, lefthook with four bare calls', 'lefthook'),
-    ratio('git push, six reviewers', 'six', 7.5),
-    ratio('git push of a new branch, six reviewers', 'newBranch', 7.5),
-    ratio('git push, cached', 'cached', 6),
-    ratio('review explain', 'explain', 5),
-    { what: 'added by a 20,000-file repository', value: ms('large') - ms('six'), unit: 'ms', limit: 200 },
+    ratio('git push, six reviewers', 'six', 7),
+    ratio('git push of a new branch, six reviewers', 'newBranch', 7),
+    ratio('git push, cached', 'cached', 4.5),
+    ratio('review explain', 'explain', 4),
+    {
+      what: 'added by a 20,000-file repository',
+      value: (ms('large') - ms('six')) / ms('node'),
+      unit: '× node',
+      limit: 5,
+      note: `${(ms('large') - ms('six')).toFixed(0)} ms`,
+    },
     { what: 'peak memory of review', value: measurePush(small).megabytes, unit: 'MB', limit: 150 },
   ];
 }

@@ -3,6 +3,8 @@ import { isLikelyPassword } from './passwords.ts';
 
 /** Tells whether a path names a file such as `.env`, `.env.local` or `prod.env`. Code such as `.env.d.ts` is not one. */
 export const isEnvFile = (path: string): boolean =>
+  // This is asked of every file in a commit, and the first test rules out nearly all of them quickly.
+  /\.env/i.test(path) &&
   /(^|\/)\.env([._-][^/]*)?$|\.env(\.(local|example|sample|template|dist))?$/i.test(path) &&
   !/\.([cm]?[jt]sx?|py|rb|php|sh|md)$/i.test(path);
 
