@@ -1,10 +1,11 @@
-import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import {
   expectBlocked,
   expectPassed,
   HOOK,
+  installInto,
   RECORD,
   seen,
   snapshot,
@@ -281,12 +282,10 @@ describe('where the hooks are', () => {
   test('paths may hold spaces, quotes and shell syntax, and node need not be on PATH', async () => {
     const { box, remote } = await uninitialised();
     const odd = `it's "a" $HOME \`true\` $& é`;
-    const installed = box.folder(`${odd} tool`);
-    for (const part of ['dist/review.cjs', 'dist/main.cjs', 'dist/policy.schema.json', 'policies'])
-      cpSync(join(PROJECT, part), join(installed.path, part), { recursive: true });
+    const executable = installInto(box.folder(`${odd} tool`));
     const repo = box.clone(remote, odd);
     repo.write({ [HOOK]: SCRIPT });
-    for (const _ of [1, 2]) await succeeds(repo.run('node', join(installed.path, 'dist/review.cjs'), 'init'));
+    for (const _ of [1, 2]) await succeeds(repo.run('node', executable, 'init'));
     expect(repo.read(HOOK)).toContain('é tool');
     box.link('review');
     repo.git('config', '--unset', 'review.executable');

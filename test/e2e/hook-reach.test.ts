@@ -1,17 +1,18 @@
 import { spawnSync } from 'node:child_process';
-import { cpSync, renameSync, symlinkSync } from 'node:fs';
+import { renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { expectBlocked, expectPassed, HOOK, RECORD, seen, succeeds, uninitialised } from '../support/gated.ts';
-import { PROJECT } from '../support/index.ts';
+import {
+  expectBlocked,
+  expectPassed,
+  HOOK,
+  installInto,
+  RECORD,
+  seen,
+  succeeds,
+  uninitialised,
+} from '../support/gated.ts';
 import { findProgram, toolPath } from '../support/tools.ts';
-
-/** Puts a copy of the package into a folder, and returns its executable. */
-function installInto({ path }, place) {
-  for (const part of ['dist/review.cjs', 'dist/main.cjs', 'dist/policy.schema.json', 'policies'])
-    cpSync(join(PROJECT, part), join(path, place, part), { recursive: true });
-  return join(path, place, 'dist/review.cjs');
-}
 
 describe('a git client with a bare PATH', () => {
   /** `claude` is a Node script, and neither it nor node is on the PATH that the client has. */

@@ -1,7 +1,7 @@
-import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { cpSync, lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { ONE_REVIEWER, project, reject } from './index.ts';
+import { ONE_REVIEWER, PROJECT, project, reject } from './index.ts';
 
 export const HOOK = '.git/hooks/pre-push';
 
@@ -12,6 +12,14 @@ export const seen = (box) => box.folder('home').read('seen');
 
 /** A project in which `review init` has not run. */
 export const uninitialised = (files) => project({ config: ONE_REVIEWER, init: false, files });
+
+/** Puts a copy of the package into a folder, and returns its executable. */
+export function installInto({ path }, place = '.') {
+  const filter = (name) => !/\.v8cache/.test(name);
+  for (const part of ['dist', 'policies'])
+    cpSync(join(PROJECT, part), join(path, place, part), { recursive: true, filter });
+  return join(path, place, 'dist/review.cjs');
+}
 
 export async function succeeds(running) {
   const result = await running;
