@@ -50,7 +50,7 @@ export async function explain(shared: Context, options: ExplainOptions): Promise
 }
 
 /** What a run would have to ask for now. None for a change over the limit. */
-function forecast(context: Context, request: Request, { assignments }: Planned): Forecast | undefined {
+function forecast(context: Context, request: Pick<Request, 'fresh'>, { assignments }: Planned): Forecast | undefined {
   if (assignments.some((each) => each.kind === 'withheld' && each.failure.cause === 'over-limit')) return undefined;
   const reviewers = assignments.map((assignment) => {
     const calls = callsToMake(context.repository.store, request, assignment);

@@ -9,7 +9,11 @@ import type { Change } from './stages/read.ts';
 import type { Selected } from './stages/select.ts';
 
 /** What a change does to the way that later changes are judged. */
-export function policyEdits({ policyFrom, ownFiles }: Context, { acceptWaivers }: Request, change: Change): string[] {
+export function policyEdits(
+  { policyFrom, ownFiles }: Context,
+  { acceptWaivers }: Pick<Request, 'acceptWaivers'>,
+  change: Change,
+): string[] {
   const editsWaivers = change.bookkeeping.some(({ file }) => isWaiverFile(file));
   const general = editsWaivers ? ['This change edits the waivers.'] : [];
   if (!policyFrom) return general;

@@ -32,7 +32,7 @@ import type { Request } from './request.ts';
 /** Reads the ledger for a target, with what others have published about the same work. */
 export async function ledgerFor(
   project: Project,
-  { target, reply }: Request,
+  { target, reply }: Pick<Request, 'target' | 'reply'>,
   change: WorkPart,
   receipts: Receipts | undefined,
 ): Promise<TipLedger> {
@@ -54,7 +54,7 @@ export async function ledgerFor(
 /** A damaged entry may have held a rejection. It stops the work that it may be about, and only `--fresh` on that work sets it aside. */
 export async function stopAtDamage(
   policy: Policy,
-  { target, fresh, override }: Request,
+  { target, fresh, override }: Pick<Request, 'target' | 'fresh' | 'override'>,
   ledger: TipLedger,
 ): Promise<void> {
   if (ledger.damaged.length === 0 || verifyFor(policy, target.destination) === 'none') return;

@@ -14,7 +14,7 @@ import type { Change } from './stages/read.ts';
 /** With `plans.recordConcerns`, keeps a section of the task plan in the working tree up to date. Returns notices. */
 export async function recordConcerns(
   { repository, policy, policyFrom }: Context,
-  { target, only, isUnattended }: Request,
+  { target, only, isUnattended }: Pick<Request, 'target' | 'only' | 'isUnattended'>,
   { task }: Change,
   run: Run,
 ): Promise<string[]> {

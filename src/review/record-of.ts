@@ -29,7 +29,7 @@ const COMMAND = { model: 'command', effort: 'none' };
 /** `open` are the findings that the review leaves open, and `blocking` those among them that block. */
 export async function recordOf(
   { repository, policy }: Project,
-  { only, waivers: forThisRun = [] }: Request,
+  { only, waivers: forThisRun = [] }: Pick<Request, 'only' | 'waivers'>,
   planned: Planned,
   { outcomes, entries }: Decided,
   { open, blocking }: { open: readonly KeptFinding[]; blocking: readonly KeptFinding[] },

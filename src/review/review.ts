@@ -7,6 +7,7 @@ import { contextFor } from './folder-policies.ts';
 import { stopAtDamage } from './open-findings.ts';
 import { withPanel } from './panel.ts';
 import type { Request } from './request.ts';
+import { runOf } from './run-of.ts';
 import { ask, type Watcher } from './stages/ask.ts';
 import { confirm } from './stages/confirm.ts';
 import { type Decided, decide } from './stages/decide.ts';
@@ -38,7 +39,8 @@ export async function review(shared: Context, request: Request, surroundings?: S
   }
   const { context, planned } = await prepare(shared, request, measured);
   const decided = await judge(context, request, planned, surroundings);
-  return record(context, request, planned, { ...decided, started });
+  const run = await runOf(context, request, planned, decided, started);
+  return record(context, request, { planned, decided, run });
 }
 
 /** The stages that call nobody. `explain`, `status` and the backtest take them too. The context gains the folders' policies. */
@@ -58,10 +60,10 @@ export async function prepare(shared: Context, request: Request, measured: Measu
 /** The stages that get the verdicts and weigh them. They store no finding and no run. */
 export async function judge(
   context: Context,
-  request: Request,
+  request: Pick<Request, 'target' | 'offline' | 'fresh' | 'override' | 'allowMissing'>,
   planned: Planned,
   { watcher, scheduler = newScheduler(context) }: Surroundings = {},
-): Promise<Omit<Decided, 'started'>> {
+): Promise<Decided> {
   const setUp = { hidden: planned.secrets.hidden, scheduler, onWait: watcher?.waiting };
   return withPanel(context, request, setUp, async (panel) => {
     const answers = await ask(context.repository.store, panel, request, planned, watcher);

@@ -7,6 +7,7 @@ import type { Range } from '../git/range.ts';
 import { damageText } from '../memory/ledger/store.ts';
 import { type Coverage, passedBy, type Run } from '../memory/run.ts';
 import { listRuns, runsOf } from '../memory/runs.ts';
+import type { Project } from '../policy/policy.ts';
 import { NOBODY_PICKED } from '../policy/selection/explanation.ts';
 import { maskSecrets } from '../secrets/find.ts';
 import { maskAll } from '../secrets/mask.ts';
@@ -18,11 +19,17 @@ import { type Decided, decide } from './stages/decide.ts';
 import type { Planned } from './stages/plan.ts';
 
 /** All that a report shows comes from the run, so this is where its text is masked. */
-export async function runOf(context: Context, request: Request, planned: Planned, decided: Decided): Promise<Run> {
+export async function runOf(
+  context: Context,
+  request: Request,
+  planned: Planned,
+  decided: Decided,
+  started: Date,
+): Promise<Run> {
   const { change, selected, secrets, calls } = planned;
   const { target } = request;
   const override = overrideFor(context, request, planned, decided);
-  const { outcomes, entries, replies, decision, usage, started } = decided;
+  const { outcomes, entries, replies, decision, usage } = decided;
   const { skipped } = selected;
   const isBlocked = decision.status === 'REJECTED';
   const notices = [
@@ -58,8 +65,11 @@ export async function runOf(context: Context, request: Request, planned: Planned
   };
 }
 
+/** The parts of a request by which its run is named, and can be repeated. */
+export type Naming = Pick<Request, 'target' | 'slug' | 'issue' | 'with' | 'only' | 'plan'>;
+
 /** What a run says of itself, whatever its outcome. */
-export function runHeader(context: Context, request: Request, range: Range, started: Date) {
+export function runHeader(context: Project, request: Naming, range: Range, started: Date) {
   const { target, plan } = request;
   return {
     slug: slugFor(request, started),
@@ -74,7 +84,11 @@ export function runHeader(context: Context, request: Request, range: Range, star
 }
 
 /** Counts the blocked runs of this work. One that passes, or that is about other files, starts the count again. */
-async function roundOf({ repository }: Context, { target, reply }: Request, { change }: Planned) {
+async function roundOf(
+  { repository }: Context,
+  { target, reply }: Pick<Request, 'target' | 'reply'>,
+  { change }: Planned,
+) {
   const { facts, files } = await change.ledger.work();
   // A run of the same work after a reply is a repeat too, so its attempt is the start of the reply's.
   const attempt = shortHash(facts.edits) + (reply ? shortHash(reply) : '');
@@ -96,7 +110,7 @@ const OUTAGE: Cause[] = ['api-error', 'network', 'rate-limit', 'usage-limit', 't
 /** The user's reason for passing, if it covers all that is in the way. Two kinds of reason excuse only missing verdicts. */
 function overrideFor(
   context: Context,
-  request: Request,
+  request: Pick<Request, 'override' | 'sizeOverride' | 'allowMissing'>,
   planned: Planned,
   { outcomes, entries }: Decided,
 ): string | undefined {
@@ -131,7 +145,7 @@ function coverageOf({ policy }: Context, { selected }: Planned, outcomes: Outcom
   };
 }
 
-function slugFor({ slug, issue, target: { localBranch, destination } }: Request, time: Date): string {
+function slugFor({ slug, issue, target: { localBranch, destination } }: Naming, time: Date): string {
   const base = slug ?? `review-${issue ?? localBranch ?? destination?.replace(/^refs\//, '') ?? 'HEAD'}`;
   const stamp = time.toISOString().replace(/[-:]|\.\d+/g, '');
   return `${base.replace(/[^\p{L}\p{N}_.+@-]/gu, '-').slice(0, 60)}-${stamp}-${randomBytes(8).toString('hex')}`;

@@ -48,7 +48,7 @@ export async function pushStatus(shared: Context): Promise<PushStatus> {
   );
   const planned = { ...full, assignments };
   const decided = await judge(context, { ...request, offline: true }, planned);
-  const run = await runOf(context, request, planned, { ...decided, started });
+  const run = await runOf(context, request, planned, decided, started);
 
   return {
     run: { ...run, uncommittedWaivers: await awaitingCommit(context.repository, measured.range, run.entries) },

@@ -10,7 +10,6 @@ import type { Planned } from './plan.ts';
 /** All that the stages from ask to decide found. */
 export interface Decided extends Answers, Grounded {
   decision: Decision;
-  started: Date;
 }
 
 /** Applies the gate. */

@@ -46,13 +46,22 @@ export interface Change extends Plans {
   notices: string[];
 }
 
-export async function read(context: Context, request: Request, measured: Measured): Promise<Change> {
+/** The parts of a request that say which waivers count, and where receipts come from. */
+type WaiverChoices = Pick<Request, 'isPush' | 'acceptWaivers' | 'override' | 'waivers'>;
+type ReceiptChoices = Pick<Request, 'remote' | 'offline' | 'noFetch'>;
+
+export async function read(
+  context: Context,
+  request: Pick<Request, 'target' | 'plan' | 'task' | 'reply'> & WaiverChoices & ReceiptChoices,
+  measured: Measured,
+): Promise<Change> {
   const { target } = request;
   const { range } = measured;
-  const [allFiles, candidates, drift] = await Promise.all([
+  const [allFiles, candidates, drift, waivers] = await Promise.all([
     readNetChange(context, measured),
     listPlans(context, target.tip),
     policyDrift(context, target.tip),
+    waiversFor(context, request, range),
   ]);
   const { files: exact, leftOut: bookkeeping } = await withoutBookkeeping(context, allFiles, request.plan);
   const files = await readable(context.repository.git, exact);
@@ -81,14 +90,14 @@ export async function read(context: Context, request: Request, measured: Measure
     selectingPlans: await guardedPlans(context, target, plans, files),
     isPlanCommitted: !request.plan && candidates.committed.includes(plans.task?.path ?? ''),
     requirements: request.task?.trim(),
-    waivers: await waiversFor(context, request, range),
+    waivers,
     ledger: await ledgerFor(context, request, { ...range, files }, receipts),
     receipts,
     notices: drift,
   };
 }
 
-async function waiversFor(context: Context, request: Request, range: Range): Promise<ChangeWaivers> {
+async function waiversFor(context: Context, request: WaiverChoices, range: Range): Promise<ChangeWaivers> {
   const waivers = await readWaivers(context.repository, range, {
     trusted: context.policyFrom?.commit,
     acceptsAdded: request.acceptWaivers,
@@ -102,7 +111,12 @@ async function editOf({ policy, repository }: Context, files: ChangedFile[]): Pr
   return findEdit(files, policy.paths, textsFrom(repository.git));
 }
 
-async function readCommits(context: Context, { plan, target }: Request, range: Range, net: ChangedFile[]) {
+async function readCommits(
+  context: Context,
+  { plan, target }: Pick<Request, 'plan' | 'target'>,
+  range: Range,
+  net: ChangedFile[],
+) {
   const commits: Commit[] = [];
   const touched: string[][] = [];
   for await (const { commit, diffs } of commitDiffs(context, range.commits, net)) {

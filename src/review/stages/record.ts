@@ -22,18 +22,22 @@ import { takesPartIn } from '../open-findings.ts';
 import { recordConcerns } from '../record-concerns.ts';
 import { recordOf } from '../record-of.ts';
 import type { Request } from '../request.ts';
-import { runOf } from '../run-of.ts';
 import type { Decided } from './decide.ts';
 import type { Planned } from './plan.ts';
 
 const CI_UNTOLD =
   "CI still has this finding, as it hears of a reply only from a listed signer's receipt. To pass there, commit a waiver.";
 
-/** Makes the run, and stores what later reviews need: the findings, the review record, and the run itself. */
-export async function record(context: Context, request: Request, planned: Planned, decided: Decided): Promise<Run> {
+type Publishing = Pick<Request, 'remote' | 'offline' | 'isPush' | 'waivers'>;
+
+/** Stores what later reviews need: the findings, the review record, and the run itself, which it returns completed. */
+export async function record(
+  context: Context,
+  request: Publishing & Pick<Request, 'target' | 'only' | 'publish' | 'isUnattended'>,
+  { planned, decided, run }: { planned: Planned; decided: Decided; run: Run },
+): Promise<Run> {
   const { store } = context.repository;
   const { target } = request;
-  const run = await runOf(context, request, planned, decided);
   const { skipped } = planned.selected;
   if (request.isPush && !passedBy(run)) {
     run.uncommittedWaivers = await awaitingCommit(context.repository, planned.change.range, run.entries);
@@ -70,7 +74,7 @@ export async function record(context: Context, request: Request, planned: Planne
 }
 
 /** Publishes the receipt of a run, if one is wanted. Gives the run with what came of that. */
-export const publishOutcome = async (context: Context, request: Request, run: Run): Promise<Run> =>
+export const publishOutcome = async (context: Project, request: Publishing, run: Run): Promise<Run> =>
   run.draft ? (await import('../../receipts/sign-run.ts')).publishRun(context, request, run) : run;
 
 /** Notes that a push went: what the user's choice let through is overridden, and what lacks a verdict is read next time. */

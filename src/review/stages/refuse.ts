@@ -16,7 +16,7 @@ import { maskSecrets } from '../../secrets/find.ts';
 import { looksBinary } from '../../system/encoding.ts';
 import type { Context } from '../context.ts';
 import type { Request } from '../request.ts';
-import { runHeader } from '../run-of.ts';
+import { type Naming, runHeader } from '../run-of.ts';
 import { type Measured, type MeasuredFile, UNREAD_FACTOR } from './measure.ts';
 
 const UNSCANNED = 'The change was only measured: not scanned for secrets, and not matched against rules about lines.';
@@ -27,7 +27,7 @@ const UNSCANNED = 'The change was only measured: not scanned for secrets, and no
  */
 export async function refuseIfTooLarge(
   context: Context,
-  request: Request,
+  request: Naming & Pick<Request, 'override' | 'sizeOverride' | 'offline'>,
   measured: Measured,
   started: Date,
 ): Promise<Run | undefined> {
