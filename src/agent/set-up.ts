@@ -4,13 +4,13 @@ import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { name, version } from '../../package.json';
 import { type Repository, workingTree } from '../git/repository.ts';
-import { claudeEnvironment, claudeName } from '../models/backends/claude-executable.ts';
+import { claudeEnvironment } from '../models/backends/claude-executable.ts';
 import { allSettings, claudeFolder, projectRoots } from '../models/backends/claude-settings.ts';
 import { editText, readText } from '../system/encoding.ts';
 import { remove } from '../system/files.ts';
 import { PACKAGE_ROOT } from '../system/installation.ts';
 import { readJson, setJson } from '../system/json-file.ts';
-import { findExecutable } from '../system/processes.ts';
+import { claudeName, findExecutable } from '../system/processes.ts';
 import { supervise } from '../system/supervise.ts';
 import { type Problem, UserError } from '../system/user-error.ts';
 

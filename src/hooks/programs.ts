@@ -3,14 +3,12 @@ import { basename, delimiter, dirname, join } from 'node:path';
 import { Git, openRepository, type Repository } from '../git/repository.ts';
 import { foldersUpTo, isInside, relativePath, writeAtomically } from '../system/files.ts';
 import { EXECUTABLE } from '../system/installation.ts';
-import { findExecutable, isExecutable } from '../system/processes.ts';
+import { claudeName, findExecutable, isExecutable } from '../system/processes.ts';
 import { IN_NODE_MODULES, KEYS, launcherScript } from './script.ts';
 
 // Editors and git clients start git with a bare PATH, so a terminal's `init` or `doctor` records where the programs are.
 
 export const launcherFile = ({ store }: Repository): string => join(store, 'bin', 'review');
-
-const claudeName = (env: NodeJS.ProcessEnv) => env.REVIEW_CLAUDE || 'claude';
 
 async function record(git: Git, key: string, value: string | undefined): Promise<void> {
   if (value) await git.bytes(['config', '--local', '--replace-all', key, value]);

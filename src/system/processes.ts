@@ -25,6 +25,9 @@ export function killTree(pid: number | undefined): void {
   }
 }
 
+/** The program that answers as `claude`. People put wrappers behind this variable. */
+export const claudeName = (env: NodeJS.ProcessEnv): string => env.REVIEW_CLAUDE || 'claude';
+
 /** Finds a program on PATH. Relative entries are passed over, as they would find programs in the code under review. */
 export function findExecutable(name: string, env: NodeJS.ProcessEnv, cwd = process.cwd()): string | undefined {
   const folders = /[\\/]/.test(name) ? [cwd] : (env.PATH ?? env.Path ?? '').split(delimiter).filter(isAbsolute);

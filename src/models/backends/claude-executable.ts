@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import lt from 'semver/functions/lt.js';
 import type { Failure } from '../../findings/outcome.ts';
 import type { Repository } from '../../git/repository.ts';
-import { childEnvironment, environmentWithout, findExecutable } from '../../system/processes.ts';
+import { childEnvironment, claudeName, environmentWithout, findExecutable } from '../../system/processes.ts';
 import { storedFormat } from '../../system/stored.ts';
 import { supervise } from '../../system/supervise.ts';
 
@@ -26,8 +26,6 @@ export const claudeEnvironment = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv => 
   ...environmentWithout(/^(CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|EFFORT_LEVEL|SIMPLE))$/, childEnvironment(env)),
   ...CLAUDE_VARIABLES,
 });
-
-export const claudeName = (env: NodeJS.ProcessEnv): string => env.REVIEW_CLAUDE || 'claude';
 
 export const runBriefly = (
   executable: string,
