@@ -24,12 +24,14 @@ const UNREAD = storedFormat<UnreadPush>(2);
 
 const folderIn = (store: string) => join(store, 'unread');
 
-const unreadPushes = (store: string) =>
-  listFolder(folderIn(store)).flatMap((name) => {
-    const path = join(folderIn(store), name);
-    const push = UNREAD.read(path);
-    return push ? [{ path, push }] : [];
-  });
+/** A note is named after the tip of its push. If it is damaged, all the unmerged work under that tip counts as unread. */
+const unreadPushes = (store: string): { path: string; push: UnreadPush }[] =>
+  listFolder(folderIn(store))
+    .filter((name) => /^[0-9a-f]+$/.test(name))
+    .map((tip) => {
+      const path = join(folderIn(store), tip);
+      return { path, push: UNREAD.read(path) ?? { commits: [tip], bases: [] } };
+    });
 
 /** The target of a push, reaching back to the start of any unread work under its tip. */
 export async function withUnreadWork(repository: Repository, target: Target): Promise<Target> {
@@ -62,11 +64,11 @@ export async function withUnreadWork(repository: Repository, target: Target): Pr
   return { ...target, known, notices: [...(target.notices ?? []), notice] };
 }
 
-/** Notes that a push went, and whether its commits went unread. */
-export async function notePush(repository: Repository, target: Target, isUnread: boolean): Promise<void> {
+/** Notes that a push went, and whether its commits went unread. Returns false if they did and that could not be noted. */
+export async function notePush(repository: Repository, target: Target, isUnread: boolean): Promise<boolean> {
   const { store } = repository;
   const earlier = unreadPushes(store);
-  if (earlier.length === 0 && !isUnread) return;
+  if (earlier.length === 0 && !isUnread) return true;
   const { bases, commits } = await readRange(repository, target.tip, target.known);
   const pushed = new Set(commits.map(({ oid }) => oid));
   for (const { path, push } of earlier) {
@@ -74,7 +76,12 @@ export async function notePush(repository: Repository, target: Target, isUnread:
     if (left.length === 0) remove(path);
     else if (left.length < push.commits.length) UNREAD.write(path, { ...push, commits: left });
   }
-  if (!isUnread) return;
-  UNREAD.write(join(folderIn(store), target.tip), { commits: [...pushed], bases, destination: target.destination });
+  if (!isUnread) return true;
+  const isNoted = UNREAD.write(join(folderIn(store), target.tip), {
+    commits: [...pushed],
+    bases,
+    destination: target.destination,
+  });
   prune(folderIn(store), MAX_PUSHES);
+  return isNoted;
 }

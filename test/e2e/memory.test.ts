@@ -200,6 +200,26 @@ describe('work without a real verdict', () => {
     expect(await push()).toMatchObject({ shown: ['src/last.js'], all: expect.not.stringContaining('earlier') });
   });
 
+  test('is read at the next push although the note of it is damaged', async () => {
+    const { repo, push } = await scene();
+    repo.commit('feat: first', { 'src/first.js': 'first();\n' });
+    const tip = repo.commit('feat: second', { 'src/second.js': 'second();\n' });
+    await push({}, { env: OFFLINE });
+    repo.write({ [`.git/review/unread/${tip}`]: '{"version":2,"check' });
+    repo.commit('feat: more', MORE);
+    expect((await push()).shown).toEqual(['src/first.js', 'src/more.js', 'src/second.js']);
+    repo.commit('feat: last', { 'src/last.js': 'last();\n' });
+    expect((await push()).shown).toEqual(['src/last.js']);
+  });
+
+  test('goes with a warning if no note of it can be written', async () => {
+    const { repo, push } = await scene();
+    repo.commit('feat: more', MORE);
+    repo.write({ '.git/review/unread': 'a file in the place of the folder' });
+    const { went, all } = await push({}, { env: OFFLINE });
+    expect([went, all]).toEqual([true, expect.stringContaining('No later push will read them')]);
+  });
+
   test('that went straight to main is read at the next push there, and burdens no other branch', async () => {
     const { repo, push } = await scene();
     repo.commit('feat: handle', { 'src/app.js': app(BAD) });

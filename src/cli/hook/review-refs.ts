@@ -74,7 +74,7 @@ export async function reviewRefs(push: PushReview, rounds: Target[][]): Promise<
     }
   }
   show(push, unshown, hasHeadings, passed);
-  for (const run of passed) await recordPush(repository, run);
+  for (const run of passed) output.say(...(await recordPush(repository, run)));
   return true;
 }
 

@@ -77,15 +77,18 @@ export async function record(
 export const publishOutcome = async (context: Project, request: Publishing, run: Run): Promise<Run> =>
   run.draft ? (await import('../../receipts/sign-run.ts')).publishRun(context, request, run) : run;
 
-/** Notes that a push went: what the user's choice let through is overridden, and what lacks a verdict is read next time. */
-export async function recordPush(repository: Repository, run: Run): Promise<void> {
+/** Notes that a push went: what the user's choice let through is overridden, and what lacks a verdict is read next time. Returns notices. */
+export async function recordPush(repository: Repository, run: Run): Promise<string[]> {
   const by = passedBy(run);
   if (by === 'override' || by === 'trust')
     markOverridden(repository.store, run.blockingFindings ?? [], { by, reason: overrideIn(run) });
   // A change that was let through for its size would be refused again at every push.
   const isMissing = (each: Outcome) => each.kind === 'missing' && each.cause !== 'over-limit';
   const isUnread = withoutAdvice(run.outcomes).some(isMissing) || isSkippedByAll(run.outcomes);
-  if (!run.skipped) await notePush(repository, run.target, isUnread);
+  if (run.skipped || (await notePush(repository, run.target, isUnread))) return [];
+  return [
+    `These commits went without a verdict, and that could not be noted in ${repository.store}. No later push will read them, so review them with \`review run --diff\`.`,
+  ];
 }
 
 interface LedgerUpdate {
