@@ -53,15 +53,16 @@ export function waiverSubject({ reviewer, finding, place }: PlacedFinding): Omit
   return { ...about, quote: code && /[\p{L}\p{N}]/u.test(code) ? code : undefined };
 }
 
+/** Texts that look alike match, however they are spaced, and whether an accent is a character of its own or not. */
+const asRead = (text = ''): string => squeeze(text).normalize();
+
 export function covers(waiver: Waiver, placed: PlacedFinding): boolean {
   const subject = waiverSubject(placed);
   if (waiver.file !== subject.file) return false;
   if (waiver.severity && severityRank(placed.finding.severity) < severityRank(waiver.severity)) return false;
   if (waiver.secret || subject.secret) return waiver.secret === subject.secret;
-  if (!waiver.quote) return squeeze(waiver.description ?? '') === squeeze(placed.finding.description);
-  const [shorter = '', longer = ''] = [squeeze(waiver.quote), squeeze(subject.quote ?? '')].sort(
-    (a, b) => a.length - b.length,
-  );
+  if (!waiver.quote) return asRead(waiver.description) === asRead(placed.finding.description);
+  const [shorter = '', longer = ''] = [asRead(waiver.quote), asRead(subject.quote)].sort((a, b) => a.length - b.length);
   const spare = Math.abs(waiver.quote.split('\n').length - (subject.quote ?? '').split('\n').length);
   return shorter === longer || (shorter.length >= TELLING_LENGTH && spare <= SPARE_LINES && longer.includes(shorter));
 }

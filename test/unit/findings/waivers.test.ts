@@ -12,6 +12,7 @@ describe('a waiver of one line', () => {
   test.each([
     ['other words and indentation', BAD, placed(`    ${BAD}`, { description: 'Reworded.' }), true],
     ['a line more of the quote', BAD, placed(`if (a)\n  ${BAD}`), true],
+    ['another form of an accent', "say('caf\u00e9');", placed("say('cafe\u0301');"), true],
     ['a lesser finding', BAD, placed(BAD, { severity: 'MEDIUM' }), true],
     ['a graver finding', BAD, placed(BAD, { severity: 'CRITICAL' }), false],
     ['another file', BAD, placed(BAD, { file: 'b.js' }), false],

@@ -106,6 +106,13 @@ describe('a supervised process', () => {
   it.each([
     ['the signal aborts', 'sh', ['-c', 'sleep 100 & sleep 100'], () => ({ signal: AbortSignal.timeout(30) }), true],
     ['a line never ends', 'cat', ['/dev/zero'], () => ({}), false],
+    [
+      'it prints 80 MB in 40 million characters',
+      'sh',
+      ['-c', "yes é | tr -d '\\n' | head -c 80000000; sleep 1"],
+      () => ({}),
+      false,
+    ],
     ['it cannot start', '/no/such/program', [], () => ({}), false],
   ])('fails when %s', async (_, executable, args, options, stopped) => {
     expect(await run(executable, args, options())).toMatchObject({ succeeded: false, stopped });
