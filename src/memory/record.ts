@@ -4,7 +4,6 @@
 import type { Counts } from '../findings/finding.ts';
 import type { Review, Verdict } from '../findings/outcome.ts';
 import type { Strength } from '../findings/strength.ts';
-import { catFile } from '../git/cat-file.ts';
 import type { Commit } from '../git/changed-file.ts';
 import { authorshipOf, type Range, readRange } from '../git/range.ts';
 import type { Repository } from '../git/repository.ts';
@@ -103,15 +102,11 @@ export const changesIn = ({ change, branch }: ReviewRecord): (RecordedChange & {
 export const pathHash = (path: string): string => digest(path).slice(0, 8);
 
 /** The part of a record that says what was reviewed. */
-export async function describeChange(
-  { git }: Repository,
-  range: Range,
-  id: ChangeId,
-): Promise<Pick<ReviewRecord, 'tip' | 'tree' | 'change'>> {
-  const [tree] = await catFile(git, 'info', [`${range.tip}^{tree}`]);
-  const change = { ...id, base: range.base, commits: authorships(range.commits) };
-  return { tip: range.tip, tree: tree?.oid ?? '', change };
-}
+export const describeChange = ({ range, tree, id }: { range: Range; tree: string; id: ChangeId }) => ({
+  tip: range.tip,
+  tree,
+  change: { ...id, base: range.base, commits: authorships(range.commits) },
+});
 
 const authorships = (commits: readonly Commit[]): string[] =>
   commits

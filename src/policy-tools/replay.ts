@@ -10,6 +10,7 @@ import { messageOfCommit, sourcesOfFiles } from '../policy/selection/facts.ts';
 import { splitByIgnore } from '../policy/selection/ignore.ts';
 import { type Selection, selectInTime } from '../policy/selection/selection.ts';
 import { verifyFor } from '../policy/selection/verify.ts';
+import { inBatches } from '../system/group-by.ts';
 import { memoize } from '../system/memoize.ts';
 
 /** The reviewers that would run, each with the rule that decided. */
@@ -35,8 +36,7 @@ export async function* replay(
   policies: Policy[],
   { branch, batchSize = 100 }: ReplayOptions = {},
 ): AsyncGenerator<Replayed> {
-  async function read(start: number) {
-    const batch = commits.slice(start, start + batchSize);
+  async function read(batch: Commit[]) {
     const changes = (await readCommitDiffs(git, batch)).map(([files = []]) => files);
     // Policies with the same path sets see the same edits.
     const editsFor = memoize((sets) =>
@@ -46,8 +46,8 @@ export async function* replay(
     return batch.map((commit, at) => ({ commit, exact: changes[at] ?? [], edits: edits.map((each) => each[at]) }));
   }
 
-  for (let start = 0; start < commits.length; start += batchSize) {
-    for (const { commit, exact, edits } of await read(start)) {
+  for (const batch of inBatches(commits, batchSize)) {
+    for (const { commit, exact, edits } of await read(batch)) {
       const files = await readable(git, exact);
       const sources = { messages: [messageOfCommit(commit)], ...sourcesOfFiles(files), branch, requested: [] };
       const results = policies.map((policy, index) => {

@@ -17,7 +17,7 @@ import {
   SKIPPED_BY_ALL,
 } from '../memory/record.ts';
 import { withoutAdvice } from '../policy/advisory.ts';
-import type { Project, Reviewer } from '../policy/policy.ts';
+import type { Policy, Reviewer } from '../policy/policy.ts';
 import { policyHash } from '../policy/policy-hash.ts';
 import { digest } from '../system/digest.ts';
 import type { Request } from './request.ts';
@@ -28,7 +28,7 @@ const COMMAND = { model: 'command', effort: 'none' };
 
 /** `open` are the findings that the review leaves open, and `blocking` those among them that block. */
 export async function recordOf(
-  { repository, policy }: Project,
+  policy: Policy,
   { only, waivers: forThisRun = [] }: Pick<Request, 'only' | 'waivers'>,
   planned: Planned,
   { outcomes, entries }: Decided,
@@ -74,7 +74,7 @@ export async function recordOf(
     version: RECORD_VERSION,
     time: new Date().toISOString(),
     tool: version,
-    ...(await describeChange(repository, change.range, change.id)),
+    ...describeChange(change),
     policy: policyHash(policy),
     packs: policy.packs ?? [],
     plan: calls.planHash,

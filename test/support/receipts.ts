@@ -45,9 +45,9 @@ export const statedRun = (more = {}) => ({
 /** Publishes a receipt for `base..HEAD` from this process, which is far quicker than a review. */
 export async function vouch(repo, key, base, { trunk: trunkName = 'origin/main', ...more } = {}) {
   const repository = await openRepository(repo.path, { ...repo.sandbox.env, ...key.env });
-  const [from, tip, trunk] = repo.git('rev-parse', base, 'HEAD', trunkName).split('\n');
+  const [from, tip, tree, trunk] = repo.git('rev-parse', base, 'HEAD', 'HEAD^{tree}', trunkName).split('\n');
   const range = await readRange(repository, tip, [from]);
-  const change = await describeChange(repository, range, identify(await readDiff(repository.git, from, tip)));
+  const change = describeChange({ range, tree, id: identify(await readDiff(repository.git, from, tip)) });
   change.branch = await branchAround(repository, range, trunk);
   await publishReceipt(repository, repo.git('remote', 'get-url', 'origin'), { ...statedRun(more), ...change });
 }

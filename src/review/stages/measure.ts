@@ -1,4 +1,5 @@
 import type { Target } from '../../change/targets/target.ts';
+import { catFile } from '../../git/cat-file.ts';
 import { pathsOf } from '../../git/changed-file.ts';
 import { readFolder } from '../../git/objects.ts';
 import { attributeFilesFor, type FileOutline, findBlobs, markedGenerated, readOutline } from '../../git/outline.ts';
@@ -19,6 +20,8 @@ export interface MeasuredFile extends FileOutline {
 /** What git can tell of a change in little time and memory, however large it is. */
 export interface Measured {
   range: Range;
+  /** The tip's. */
+  tree: string;
   files: MeasuredFile[];
   /** The paths that the base marks as `linguist-generated`. The change's own attributes hide nothing. */
   generated: ReadonlySet<string>;
@@ -29,10 +32,9 @@ export interface Measured {
 export async function measure({ repository, policy }: Project, target: Target): Promise<Measured> {
   const { git } = repository;
   const range = await readRange(repository, target.tip, target.known);
-  const [outline] = await Promise.all([
+  const [outline, [tree]] = await Promise.all([
     readOutline(git, range.base, range.tip, policy.limits.maxBytes * UNREAD_FACTOR),
-    // This look-up starts the process that all later ones share, while git is busy with the outline.
-    findBlobs(git, [range.tip]),
+    catFile(git, 'info', [`${range.tip}^{tree}`]),
   ]);
   const paths = outline.flatMap(pathsOf);
   const candidates = attributeFilesFor(paths);
@@ -47,6 +49,7 @@ export async function measure({ repository, policy }: Project, target: Target): 
   });
   return {
     range,
+    tree: tree?.oid ?? '',
     files: outline.map((file) => ({ ...file, oldSize: sizeOf(file.oldOid), newSize: sizeOf(file.newOid) })),
     generated: await markedGenerated(git, attributeFiles, paths),
     packages: await findPackages(git, policy, range, paths),

@@ -21,6 +21,8 @@ import type { Measured } from './measure.ts';
 /** Exactly what a push brings, secrets included, and what is already held against it. */
 export interface Change extends Plans {
   range: Range;
+  /** The tip's. */
+  tree: string;
   id: ChangeId;
   /** The commit whose conventions judge it. It is no part of the work, which so cannot write its own rules. */
   rulesFrom: string;
@@ -77,6 +79,7 @@ export async function read(
   const isPlain = allFiles.length === measured.files.length || range.conflicts.length > 0;
   return {
     range,
+    tree: measured.tree,
     id: identify(isPlain ? allFiles : await readDiff(context.repository.git, range.base, range.tip)),
     rulesFrom: context.policyFrom?.commit ?? target.joins ?? range.base,
     allFiles,

@@ -54,7 +54,7 @@ export async function record(
     if (!update.isSaved) run.notices.push(`The findings could not be kept in ${store}.`);
     run.blockingFindings = update.blocking.map(({ key }) => key);
     Object.assign(run, forStats(planned, decided, update));
-    const made = await recordOf(context, request, planned, decided, update);
+    const made = await recordOf(context.policy, request, planned, decided, update);
     const isWorthKeeping = made.reviewers.length > 0 || (!made.shortfall && !restsOnReceipt(run));
     const isNews = isWorthKeeping && !repeatsLatest(store, made, target);
     const publishes = request.publish && !target.isFix;
