@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ONE_REVIEWER, project, reject, showInFull } from '../support/index.ts';
 import { causes, panelOf, source } from '../support/panel.ts';
+import { filesIn, pushed } from '../support/pushes.ts';
 
 const TWO = ONE_REVIEWER.replace('quality', 'requirements, quality');
 const CHANGE = { 'src/app.js': 'run();\n' };
@@ -29,6 +30,33 @@ test('a verdict holds through run, explain, push and a second push, until --fres
   await repo.review('run', '--fresh');
   await repo.push();
   expect([box.called(), remote.ref('feature')]).toEqual([['quality', 'requirements'], repo.ref('feature')]);
+});
+
+test('a push that follows `review run` starts six git processes, and stores no second record', async () => {
+  const { box, repo } = await project({ config: TWO });
+  repo.commit('feat: first', { 'src/first.js': 'first();\n' });
+  await pushed(repo);
+  repo.commit('feat: run', CHANGE);
+  await repo.review('run');
+  const records = readdirSync(storeOf(repo, 'records'));
+  const { trace } = await pushed(repo);
+  const commands = trace.match(/(?<=built-in: git )[\w-]+/g);
+  const ofHook = commands.slice(commands.indexOf('rev-parse'), commands.indexOf('pack-objects'));
+  expect(ofHook.sort()).toEqual(['cat-file', 'diff-tree', 'diff-tree', 'for-each-ref', 'rev-list', 'rev-parse']);
+  expect([box.called(), readdirSync(storeOf(repo, 'records'))]).toEqual([[], records]);
+});
+
+test('the same commit on another branch gets a record there, so that an amend is read as a step', async () => {
+  const { box, repo } = await project({ config: ONE_REVIEWER });
+  repo.commit('feat: run', { ...CHANGE, 'src/long.js': source(40) });
+  await repo.review('run');
+  repo.git('checkout', '--quiet', '-b', 'renamed');
+  await repo.review('run');
+  repo.write({ 'src/app.js': 'runAgain();\n' });
+  repo.git('commit', '--quiet', '--all', '--amend', '--no-edit');
+  box.claude({});
+  await repo.review('run');
+  expect(box.calls().map(filesIn)).toEqual([['src/app.js']]);
 });
 
 test.each([

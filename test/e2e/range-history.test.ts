@@ -90,3 +90,23 @@ it.each([2, 3])('the range of a push is what the remote gains by it (seed %i)', 
   expect(seen.exact).toBeGreaterThan(0);
   expect(seen.merges).toBeGreaterThan(0);
 });
+
+it('a range is the same whichever range was read before it', async () => {
+  const repo = sandbox().repository('work');
+  const [a, b] = ['a', 'b'].map((name) => repo.commit(name, { [name]: name }));
+  repo.git('checkout', '--quiet', '-b', 'side', a);
+  const c = repo.commit('c', { c: 'c' });
+  repo.git('merge', '--quiet', '--no-edit', b);
+  const tip = repo.commit('d', { d: 'd' });
+  const questions = [[], [a], [b], [c], [a, b], [b, c], [a, b, c], [tip]].map((known) => [tip, known]);
+  questions.push([b, [a]]);
+  const open = () => openRepository(repo.path, repo.sandbox.env);
+  const alone = await Promise.all(questions.map(async (question) => readRange(await open(), ...question)));
+  const repository = await open();
+  for (const before of questions) {
+    for (const [index, question] of questions.entries()) {
+      await readRange(repository, ...before);
+      expect(await readRange(repository, ...question)).toEqual(alone[index]);
+    }
+  }
+});
