@@ -104,7 +104,7 @@ publish('library.d.cts', readFileSync('src/api.d.ts'));
 
 /** A module of the source, to run as part of the build. */
 async function load(entry) {
-  const { code } = await bundle(entry, { define: product.define });
+  const { code } = await bundle(entry, { define: product.define, packages: 'external' });
   const module = {};
   new Function('module', 'require', '__filename', code)(module, createRequire(import.meta.url), resolve(entry));
   return module.exports;

@@ -13,10 +13,15 @@ const CHECKERS = [
   '@biomejs/biome',
   '@microsoft/jest-sarif',
   '@xterm/headless',
+  'ajv',
+  'ajv-draft-04',
+  'ajv-formats',
+  'execa',
   'fast-check',
   'knip',
   'publint',
   'tsx',
+  'typescript',
   'vitest',
 ];
 
