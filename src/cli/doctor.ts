@@ -1,11 +1,11 @@
 import lt from 'semver/functions/lt.js';
 import { checkPlugin } from '../agent/set-up.ts';
 import type { Failure } from '../findings/outcome.ts';
-import { openRepository, type Repository, workingTree } from '../git/repository.ts';
+import { type Repository, workingTree } from '../git/repository.ts';
 import { hookWarnings, outdatedHook, whyNotLive } from '../hooks/health.ts';
 import { findHookLocation } from '../hooks/location.ts';
 import { teammatesGetNoHook } from '../hooks/prepare-script.ts';
-import { recordNodeAndClaude, withRecordedPrograms } from '../hooks/programs.ts';
+import { openForHook, recordNodeAndClaude } from '../hooks/programs.ts';
 import { findClaude, MINIMUM_VERSION, runBriefly } from '../models/backends/claude-executable.ts';
 import { projectConnection } from '../models/backends/claude-settings.ts';
 import { underAgent } from '../models/backends/claude-stream.ts';
@@ -124,7 +124,7 @@ const CHECKS: Record<string, (repository: Repository, warnings: Problem[]) => Pr
 
 export async function doctor(shell: Shell, { json }: { json?: boolean }): Promise<number> {
   // It checks the claude that the hook would find.
-  const repository = await openRepository(shell.cwd, await withRecordedPrograms(shell.env, shell.cwd));
+  const repository = await openForHook(shell);
   const { print, say, style } = shell.stdout;
   const checks: Check[] = [];
   for (const [name, run] of Object.entries(CHECKS)) {

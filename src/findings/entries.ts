@@ -1,4 +1,5 @@
 import { digest } from '../system/digest.ts';
+import { groupBy } from '../system/group-by.ts';
 import { compareText } from '../system/words.ts';
 import {
   CONFIDENCES,
@@ -105,13 +106,9 @@ export const isCoveredBy = (waiver: Waiver, { findings, severity }: Entry): bool
 
 /** A file may have thousands of secrets with a waiver each, so those are looked up by their mask. */
 function waiverFinder(waivers: readonly Waiver[]): (entry: Entry) => Waiver[] {
-  const bySecret = new Map<string | undefined, Waiver[]>();
-  for (const waiver of waivers) {
-    const key = waiver.secret || undefined;
-    bySecret.set(key, [...(bySecret.get(key) ?? []), waiver]);
-  }
+  const bySecret = groupBy(waivers, ({ secret = '' }) => secret);
   return (entry) => {
-    const candidates = bySecret.get(isSecret(entry) ? entry.findings[0]?.finding.quote : undefined) ?? [];
+    const candidates = bySecret.get((isSecret(entry) && entry.findings[0]?.finding.quote) || '') ?? [];
     return candidates.filter((waiver) => isCoveredBy(waiver, entry));
   };
 }

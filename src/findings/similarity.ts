@@ -1,3 +1,4 @@
+import { groupBy } from '../system/group-by.ts';
 import { identifierWords } from '../system/words.ts';
 
 /** The stems of a text, each with its weight in words. */
@@ -44,14 +45,8 @@ export const totalWeight = (stems: Stems): number => [...stems.values()].reduce(
 
 /** Tells how much weight some stems share with each of the texts, far faster than comparing them pair by pair. */
 export function overlapIndex(texts: readonly Stems[]): (stems: Stems) => Float64Array {
-  const index = new Map<string, { at: number; weight: number }[]>();
-  texts.forEach((stems, at) => {
-    for (const [key, weight] of stems) {
-      const uses = index.get(key) ?? [];
-      uses.push({ at, weight });
-      index.set(key, uses);
-    }
-  });
+  const uses = texts.flatMap((stems, at) => [...stems].map(([key, weight]) => ({ key, at, weight })));
+  const index = groupBy(uses, ({ key }) => key);
   return (stems) => {
     const shared = new Float64Array(texts.length);
     for (const [key, weight] of stems) {

@@ -38,11 +38,12 @@ export async function recordNodeAndClaude(git: Git, env: NodeJS.ProcessEnv): Pro
   await record(git, KEYS.path, [...folders].join(delimiter));
 }
 
+/** Opens the repository with the environment that a hook gives its reviewers. */
 export const openForHook = async ({ cwd, env }: Pick<Repository, 'cwd' | 'env'>): Promise<Repository> =>
   openRepository(cwd, await withRecordedPrograms(env, cwd));
 
 /** Completes a hook's environment from the recorded places, if its PATH lacks `claude` or `node`. */
-export async function withRecordedPrograms(env: NodeJS.ProcessEnv, cwd: string): Promise<NodeJS.ProcessEnv> {
+async function withRecordedPrograms(env: NodeJS.ProcessEnv, cwd: string): Promise<NodeJS.ProcessEnv> {
   if (['claude', 'node'].every((name) => findExecutable(name, env))) return env;
   const [recorded, folders] = await Promise.all(
     [KEYS.claude, KEYS.path].map((key) => new Git(cwd, env).ask(['config', '--local', key])),

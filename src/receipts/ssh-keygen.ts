@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Repository } from '../git/repository.ts';
 import { digest } from '../system/digest.ts';
-import { readIfPresent, remove, temporaryFolder } from '../system/files.ts';
+import { inTemporaryFolder, readIfPresent, remove } from '../system/files.ts';
 import { findExecutable } from '../system/processes.ts';
 import { type Ending, supervise } from '../system/supervise.ts';
 import { UserError } from '../system/user-error.ts';
@@ -41,12 +41,7 @@ export class SshKeygen {
     const executable = findExecutable('ssh-keygen', repository.env, repository.cwd);
     if (!executable)
       throw new UserError({ message: 'ssh-keygen is not on PATH.', hint: 'Install OpenSSH 8.2 or later.' });
-    const folder = temporaryFolder();
-    try {
-      return await work(new SshKeygen(repository, executable, folder.path));
-    } finally {
-      folder.remove();
-    }
+    return inTemporaryFolder((folder) => work(new SshKeygen(repository, executable, folder)));
   }
 
   private constructor(repository: Repository, executable: string, folder: string) {

@@ -1,5 +1,5 @@
 import { type Entry, isEarlier, isLifted, isOnlyQuestion } from '../findings/entries.ts';
-import { groundsOf, type Outcome } from '../findings/outcome.ts';
+import { groundsOf, type Outcome, objectionIn } from '../findings/outcome.ts';
 import { passedBy, type Run, runName } from '../memory/run.ts';
 import { blockingEntries } from '../policy/gate.ts';
 import { clipped, plural, someOf, withCommas } from '../system/words.ts';
@@ -53,7 +53,7 @@ const objections = ({ outcomes }: Run, style: Style): Row[][] =>
     if (outcome.kind === 'missing') return [];
     const { review, reviewer } = outcome;
     const { mark, paint } = markOf(outcome, style);
-    const isBare = ['REJECT', 'CONCERNS'].includes(review.verdict) && groundsOf(review).length === 0;
+    const isBare = objectionIn(review) && groundsOf(review).length === 0;
     return isBare ? [[{ lead: `${mark} ${reviewer}: `, text: review.summary, paintLead: paint }]] : [];
   });
 

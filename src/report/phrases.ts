@@ -5,6 +5,7 @@ import { overrideIn, passedBy, type Run } from '../memory/run.ts';
 import { blockers, blockingEntries, type Trigger } from '../policy/gate.ts';
 import { describeOrigin } from '../policy/policy.ts';
 import type { LeftOut } from '../policy/selection/ignore.ts';
+import { groupBy } from '../system/group-by.ts';
 import { plural, someOf, withCommas } from '../system/words.ts';
 
 const DOUBTS: Record<Doubt, string> = {
@@ -190,8 +191,10 @@ export function overrideNote(run: Run): string | undefined {
 
 export function leftOutLines({ coverage: { leftOut } }: Run, mostNames: number): string[] {
   const ruleOf = ({ rule, origin }: LeftOut) => (origin ? `${rule} (${describeOrigin(origin)})` : rule);
-  const filesOf = (rule: string) => leftOut.filter((each) => ruleOf(each) === rule).map(({ file }) => file);
-  return [...new Set(leftOut.map(ruleOf))].map((rule) => `Left out by ${rule}: ${someOf(filesOf(rule), mostNames)}`);
+  const namesOf = (files: LeftOut[]) => files.map(({ file }) => file);
+  return [...groupBy(leftOut, ruleOf)].map(
+    ([rule, files]) => `Left out by ${rule}: ${someOf(namesOf(files), mostNames)}`,
+  );
 }
 
 export const elidedLines = ({ coverage: { elided = [] } }: Run, mostNames: number): string[] =>

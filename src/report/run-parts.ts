@@ -122,11 +122,9 @@ export function gateRows(run: Run, style: Style): Row[] {
 /** The whole report of a run in which the review was skipped. Any other run gives `undefined`. */
 export function shortRunText(run: Run, style: Style, withLabel: boolean): string[] | undefined {
   const { dim } = style.colors;
-  if (run.skipped && run.entries.length === 0) {
-    const leftOut =
-      run.coverage.unreviewed.length > 0 ? [] : leftOutLines(run, MAX_NAMES).map((text) => ({ text, paint: dim }));
-    const label = withLabel && !run.target.isUncommitted ? ` for ${run.target.label}` : '';
-    return rows([{ text: `review: ${run.skipped}${label}.` }, ...leftOut, ...noticeRows(run, style)], style);
-  }
-  return undefined;
+  if (!run.skipped || run.entries.length > 0) return undefined;
+  const leftOut =
+    run.coverage.unreviewed.length > 0 ? [] : leftOutLines(run, MAX_NAMES).map((text) => ({ text, paint: dim }));
+  const label = withLabel && !run.target.isUncommitted ? ` for ${run.target.label}` : '';
+  return rows([{ text: `review: ${run.skipped}${label}.` }, ...leftOut, ...noticeRows(run, style)], style);
 }

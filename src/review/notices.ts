@@ -3,6 +3,7 @@ import { type Outcome, reviewOf } from '../findings/outcome.ts';
 import { isWaiverFile, squeeze, type Waiver, waiverHash } from '../findings/waivers.ts';
 import { pathsOf } from '../git/changed-file.ts';
 import { leftOutByOnly } from '../policy/selection/selection.ts';
+import { someOf } from '../system/words.ts';
 import type { Context } from './context.ts';
 import type { Request } from './request.ts';
 import type { Change } from './stages/read.ts';
@@ -53,8 +54,7 @@ export function deniedReads(outcomes: Outcome[]): string[] {
   const denied = outcomes.filter((outcome) => reviewOf(outcome)?.unreadable?.length);
   if (denied.length === 0) return [];
   const paths = [...new Set(denied.flatMap((outcome) => reviewOf(outcome)?.unreadable ?? []))];
-  const more = paths.length > 3 ? ` and ${paths.length - 3} more` : '';
-  const what = paths.includes('.') ? "the commit's files" : paths.slice(0, 3).join(', ') + more;
+  const what = paths.includes('.') ? "the commit's files" : someOf(paths, 3);
   return [
     `${denied.map(({ reviewer }) => reviewer).join(', ')} could not read ${what}: a deny rule in your Claude Code settings forbids it. If that is not meant, change the rule and use \`review run --fresh\`.`,
   ];
