@@ -259,6 +259,22 @@ describe('an old secret in an untouched file blocks nobody, and is masked', () =
     }
   });
 
+  it('also in the message of a commit that is reviewed twice, after one that had no secret', async () => {
+    const scene = await pushScene();
+    const { box, repo } = scene;
+    repo.commit('feat: a', { 'a.js': 'a\n' });
+    await pushed(repo);
+    repo.commit('feat: settings', { '.env': `DB_PASSWORD=${PASSWORD}\n` });
+    unreviewedPush(repo, 'HEAD');
+    repo.commit(`feat: log in with ${PASSWORD}`, { 'a.js': 'b\n' });
+    for (const _ of [1, 2]) {
+      box.claude({});
+      const { all } = await repo.review('run', '--fresh');
+      expect(box.calls()[0].system).toContain('log in with [masked:');
+      expectNoLeak(scene, all, PASSWORD);
+    }
+  });
+
   it('also in a file that was clean until another gave its value away', async () => {
     const scene = await pushScene({ files: { 'old.js': LINE.replace(PASSWORD, 'Q'.repeat(20)), 'a.txt': PASSWORD } });
     const { box, repo } = scene;
