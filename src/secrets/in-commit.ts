@@ -19,7 +19,7 @@ const LARGEST_FILE = 50_000_000;
 /** Files are read together until they have this many bytes. */
 const BATCH = 4_000_000;
 
-export interface CommitScan {
+interface CommitScan {
   secrets: Secret[];
   tooLarge: TreeFile[];
 }

@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 // What the gate remembers, as a user meets it. The reviewer objects once, and later approves without resolving anything.
 import { describe, expect, test } from 'vitest';
 import { readLedger, saveFinding } from '../../src/memory/ledger/store.ts';
@@ -200,16 +202,21 @@ describe('work without a real verdict', () => {
     expect(await push()).toMatchObject({ shown: ['src/last.js'], all: expect.not.stringContaining('earlier') });
   });
 
-  test('is read at the next push although the note of it is damaged', async () => {
+  test.each([
+    ['a new commit', 'feature', ['-m', 'feat: more']],
+    ['an amend', 'feature', ['--amend', '--no-edit']],
+    ['a new commit on main', 'main', ['-m', 'feat: more']],
+  ])('is read although its note is damaged, with %s', async (_, to, flags) => {
     const { repo, push } = await scene();
     repo.commit('feat: first', { 'src/first.js': 'first();\n' });
-    const tip = repo.commit('feat: second', { 'src/second.js': 'second();\n' });
-    await push({}, { env: OFFLINE });
-    repo.write({ [`.git/review/unread/${tip}`]: '{"version":2,"check' });
-    repo.commit('feat: more', MORE);
-    expect((await push()).shown).toEqual(['src/first.js', 'src/more.js', 'src/second.js']);
+    repo.commit('feat: second', { 'src/second.js': 'second();\n' });
+    await push({}, { env: OFFLINE, to });
+    const [note] = readdirSync(join(repo.path, '.git/review/unread'));
+    repo.write({ [`.git/review/unread/${note}`]: '{"version":2,"check', ...MORE });
+    repo.sh('git add --all; git commit --quiet "$@"', ...flags);
+    expect((await push({}, { to })).shown).toEqual(['src/first.js', 'src/more.js', 'src/second.js']);
     repo.commit('feat: last', { 'src/last.js': 'last();\n' });
-    expect((await push()).shown).toEqual(['src/last.js']);
+    expect((await push({}, { to })).shown).toEqual(['src/last.js']);
   });
 
   test('goes with a warning if no note of it can be written', async () => {
@@ -217,7 +224,7 @@ describe('work without a real verdict', () => {
     repo.commit('feat: more', MORE);
     repo.write({ '.git/review/unread': 'a file in the place of the folder' });
     const { went, all } = await push({}, { env: OFFLINE });
-    expect([went, all]).toEqual([true, expect.stringContaining('No later push will read them')]);
+    expect([went, all]).toEqual([true, expect.stringMatching(/No later push will read them.*--diff \w+\.\.\w+/)]);
   });
 
   test('that went straight to main is read at the next push there, and burdens no other branch', async () => {

@@ -15,6 +15,7 @@ import { awaitingCommit, notCommittedText } from '../../memory/waivers.ts';
 import { withoutAdvice } from '../../policy/advisory.ts';
 import type { Policy, Project } from '../../policy/policy.ts';
 import { verifyFor } from '../../policy/selection/verify.ts';
+import { rangeOf } from '../../report/missing.ts';
 import { shortHash } from '../../system/digest.ts';
 import { groupBy } from '../../system/group-by.ts';
 import type { Context } from '../context.ts';
@@ -87,7 +88,7 @@ export async function recordPush(repository: Repository, run: Run): Promise<stri
   const isUnread = withoutAdvice(run.outcomes).some(isMissing) || isSkippedByAll(run.outcomes);
   if (run.skipped || (await notePush(repository, run.target, isUnread))) return [];
   return [
-    `These commits went without a verdict, and that could not be noted in ${repository.store}. No later push will read them, so review them with \`review run --diff\`.`,
+    `These commits went without a verdict, and that could not be noted in ${repository.store}. No later push will read them, so review them with \`review run --diff ${rangeOf(run)}\`.`,
   ];
 }
 
