@@ -40,6 +40,8 @@ export interface Commit {
 
 export interface ChangedLine {
   path: string;
+  /** The file's earlier name, where a reason may quote the line. A `.env` file is masked under either name. */
+  oldPath?: string;
   side: 'added' | 'removed';
   /** In the new file for an added line, in the old file for a removed one. */
   line: number;

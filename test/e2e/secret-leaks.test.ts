@@ -174,6 +174,14 @@ it.each([
   }
 });
 
+it('a line of a .env file is not quoted under the new name of that file either', async () => {
+  const config = 'rules: [{id: db, when: {lines: {match: [connect]}}, require: [legal]}]\n';
+  const kept = 'FIRST_NAME=one\nSECOND_NAME=two\nTHIRD_NAME=three\n';
+  const { repo } = await pushScene({ config, files: { '.env': `${kept}connect=db-77.corp\n` } });
+  repo.commit('feat: move', { '.env': null, 'settings.conf': kept });
+  expect((await repo.review('explain')).all).toContain('settings.conf:4 removes connect=[masked:');
+});
+
 it('after an override the review goes on, with the value masked in the prompt, the view and the reply', async () => {
   const scene = await pushScene();
   const { box, repo, remote } = scene;

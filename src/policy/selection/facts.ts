@@ -63,12 +63,17 @@ export interface FactSources {
 const changesBeyondLines = ({ status, oldMode, newMode, lineEndings, code }: ChangedFile) =>
   status === 'renamed' || (status === 'modified' && oldMode !== newMode) || lineEndings || code;
 
+function linesOf(file: ChangedFile): ChangedLine[] {
+  const lines = file.code ?? changedLines(file);
+  return file.status === 'renamed' ? lines.map((line) => ({ ...line, oldPath: file.oldPath })) : lines;
+}
+
 export const sourcesOfFiles = (
   files: readonly ChangedFile[],
 ): Pick<FactSources, 'paths' | 'fileCount' | 'lines' | 'beyondLines'> => ({
   paths: [...new Set(files.flatMap(pathsOf))],
   fileCount: files.length,
-  lines: files.flatMap((file) => file.code ?? changedLines(file)),
+  lines: files.flatMap(linesOf),
   beyondLines: files.filter(changesBeyondLines).flatMap(pathsOf),
 });
 
