@@ -41,7 +41,7 @@ const product = {
   legalComments: 'none',
 };
 
-/** An everyday push needs none of these libraries, and starts sooner without them. Each gets a bundle of its own. */
+/** These libraries are large and seldom needed. Each gets a bundle of its own, so that a push starts sooner. */
 const APART = {
   yaml: './yaml.cjs',
   marked: './marked.cjs',

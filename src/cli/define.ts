@@ -28,7 +28,7 @@ export const lazily = <Args extends unknown[]>(
   load: () => Promise<(shell: Shell, ...args: Args) => Promise<number> | number>,
 ) =>
   async function (this: Command, ...args: Args) {
-    // It is kept among the options of the root, where every command can find it.
+    // The invocation is stored in the root command's options.
     const invocation: Invocation = this.optsWithGlobals().invocation;
     invocation.status = await (await load())(invocation.shell, ...args);
   };

@@ -22,7 +22,7 @@ interface Process {
 export async function main(args: string[], { stdout, stderr, ...given }: Process): Promise<number> {
   const shell = { ...given, stdout: outputTo(stdout, given.env), stderr: outputTo(stderr, given.env) };
   try {
-    // Every push comes this way, so the hook's own call does without the parser of the command line.
+    // Git's own call skips commander, which every push would otherwise pay to load.
     const [command, hook, remote, url] = args;
     const isPush = command === 'hook' && hook === 'pre-push' && args.length === 4;
     if (isPush && remote && !args.some((arg) => arg.startsWith('-')))

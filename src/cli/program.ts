@@ -3,7 +3,7 @@ import { version } from '../../package.json';
 import { add, type Invocation, lazily, type Shell } from './define.ts';
 import { amount, FOR_CI, names, positiveInteger, RARE, withFormats, withInputs } from './options.ts';
 
-/** Runs the command that `args` name, and returns its exit status. There is none if they are not a valid call. */
+/** Runs the command that `args` name, and returns its exit status. An invalid call gives `undefined`. */
 export async function runProgram(shell: Shell, args: string[]): Promise<number | undefined> {
   const invocation: Invocation = { shell };
   try {

@@ -49,7 +49,7 @@ const latest = new WeakMap<Git, Listing & { tip: string; known: ReadonlySet<stri
 /** Lists the commits that `tip` has and none of the `known` commits has, oldest first. */
 async function listNewCommits(git: Git, tip: string, known: readonly string[]): Promise<Listing> {
   const last = latest.get(git);
-  // Fewer known commits give the same listing, as long as those at which it ends are among them.
+  // It holds again if no commit is known now that was not known then, and all at which it ended still are.
   const isSame =
     last?.tip === tip &&
     last.commits.length > 0 &&
@@ -81,7 +81,7 @@ export async function readParents(git: Git, tips: string[], known: string[]): Pr
 
 /** Tells whether `old..tip` is a straight line of commits that none of the `others` has. */
 export async function isPlainNewWork(git: Git, tip: string, old: string, others: readonly string[]): Promise<boolean> {
-  // If one of them had a commit of the line, it would end above `old`.
+  // If any of `others` has one of these commits, the listing stops before it reaches `old`.
   const { commits } = await listNewCommits(git, tip, [old, ...others]);
   return commits.every(({ parents }) => parents.length === 1) && commits[0]?.parents[0] === old;
 }

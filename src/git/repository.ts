@@ -152,7 +152,7 @@ export async function openRepository(cwd: string, inherited: NodeJS.ProcessEnv):
   const env = environmentWithout(/^GIT_(DIFF_OPTS|EXTERNAL_DIFF|INDEX_FILE|PREFIX|\w+_PATHSPECS)$/, inherited);
   const query = [
     'rev-parse',
-    // This one stays relative, as git fails to make an empty core.hooksPath absolute.
+    // This comes before `--path-format=absolute`, which fails on an empty core.hooksPath.
     ...['--git-path', 'hooks'],
     '--path-format=absolute',
     '--git-dir',

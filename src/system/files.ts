@@ -27,7 +27,7 @@ export function ifPresent<T>(read: () => T): T | undefined {
   }
 }
 
-// An exception is slow, and most files that are looked for do not exist. So that is asked first.
+// The readers below look before they read, because most files that they are asked for are absent, and throwing is slow.
 const statIfPresent = (path: string) => ifPresent(() => statSync(path, { throwIfNoEntry: false }));
 
 export const isFile = (path: string): boolean => statIfPresent(path)?.isFile() ?? false;

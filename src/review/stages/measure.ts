@@ -20,7 +20,7 @@ export interface MeasuredFile extends FileOutline {
 /** What git can tell of a change in little time and memory, however large it is. */
 export interface Measured {
   range: Range;
-  /** The tip's. */
+  /** The id of the tip's tree. */
   tree: string;
   files: MeasuredFile[];
   /** The paths that the base marks as `linguist-generated`. The change's own attributes hide nothing. */

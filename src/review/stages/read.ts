@@ -21,7 +21,7 @@ import type { Measured } from './measure.ts';
 /** Exactly what a push brings, secrets included, and what is already held against it. */
 export interface Change extends Plans {
   range: Range;
-  /** The tip's. */
+  /** The id of the tip's tree. */
   tree: string;
   id: ChangeId;
   /** The commit whose conventions judge it. It is no part of the work, which so cannot write its own rules. */
