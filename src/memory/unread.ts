@@ -89,10 +89,7 @@ export async function notePush(repository: Repository, target: Target, isUnread:
   }
   if (!isUnread) return true;
   const name = [target.tip, ...made.bases.slice(0, 1)].join('-');
-  const isNoted = UNREAD.write(join(folderIn(store), name), {
-    ...made,
-    destination: target.destination,
-  });
+  const isNoted = UNREAD.write(join(folderIn(store), name), { ...made, destination: target.destination });
   prune(folderIn(store), MAX_PUSHES);
   return isNoted;
 }
