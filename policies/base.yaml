@@ -67,7 +67,7 @@ paths:
     - "*.{test,spec}.*"
     - "*_{test,tests,unittest}.*"
     - "*{-test,-spec,.cy,.e2e}.{js,jsx,mjs,cjs,ts,tsx}"
-    - "*[a-z0-9]{Test,Tests}.{js,jsx,mjs,cjs,ts,tsx,c,cc,cpp,cxx,mm,py,rb,dart}"
+    - "*[a-z0-9]Test{,s}.{js,jsx,mjs,cjs,ts,tsx,c,cc,cpp,cxx,mm,py,rb,dart}"
     - "*[a-z0-9]Spec.{js,jsx,mjs,cjs,ts,tsx,kt,swift,php}"
     # An A/B test and a specification are code.
     - "!(?i){ab,openapi,swagger,pod}{,-}{test,tests,spec}.*"
@@ -104,7 +104,8 @@ paths:
     # terms.py and Notice.tsx are code; a page with a document's full name is the document.
     - "!$source"
     - "!*.{css,scss,less,svg,png}"
-    - "(?i){privacy{-,_,}policy,terms{-,_,}of{-,_,}{service,use}}*"
+    - "(?i)privacy{-,_,}policy*"
+    - "(?i)terms{-,_,}of{-,_,}{service,use}*"
   instructions:
     - "(?i){CLAUDE,CLAUDE.local,AGENTS,GEMINI,SKILL,copilot-instructions}.md"
     - REVIEW.md

@@ -31,11 +31,10 @@ function hashOf(policy: Policy): string {
 }
 
 function withoutPlaces(key: string, value: unknown): unknown {
+  // Git may check a prompt out with either line ending.
+  if (typeof value === 'string') return value.replaceAll('\r\n', '\n');
   // Origins and locks are told by their shape, because a set of paths or a type of work may also be called `origin` or
   // `lock`.
-  const has = (name: string) => typeof value === 'object' && value !== null && name in value;
-  if (key === 'origin' && has('line')) return undefined;
-  if (key === 'lock' && has('pack')) return true;
-  // Git may check a prompt out with either line ending.
-  return typeof value === 'string' ? value.replaceAll('\r\n', '\n') : value;
+  if (key === 'origin' && 'line' in Object(value)) return undefined;
+  return key === 'lock' && 'pack' in Object(value) ? true : value;
 }

@@ -1,4 +1,5 @@
 import { text } from 'node:stream/consumers';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { carriesCode, pushTargets } from '../../change/targets/push-targets.ts';
 import { readBranches } from '../../git/refs.ts';
 import { parseRefUpdate, type RefUpdate } from '../../git/remote.ts';
@@ -7,10 +8,8 @@ import { openForHook } from '../../hooks/programs.ts';
 import { PROBE_ANSWER, PROBE_LOST_REFS, PROBE_MARK, PROBE_VARIABLE } from '../../hooks/script.ts';
 import type { Row } from '../../report/layout.ts';
 import { contextIn } from '../../review/context.ts';
-import { newScheduler } from '../../review/review.ts';
 import { UserError } from '../../system/user-error.ts';
 import type { Shell } from '../define.ts';
-import { reviewRefs } from './review-refs.ts';
 
 export async function prePush(shell: Shell, remote: string, url = remote): Promise<number> {
   // Git's stdout may be read by a program, as with --porcelain.
@@ -33,15 +32,17 @@ export async function prePush(shell: Shell, remote: string, url = remote): Promi
     }
 
     const [branches, context] = await Promise.all([readBranches(repository.git), contextIn(repository)]);
-    const rounds = await pushTargets(context, branches, { remote, url, updates: updates.filter(carriesCode) });
+    const [rounds, { reviewRefs }] = await Promise.all([
+      pushTargets(context, branches, { remote, url, updates: updates.filter(carriesCode) }),
+      // Git is started first, and the stages are loaded while it lists the commits.
+      nextTurn().then(() => import('./review-refs.ts')),
+    ]);
     const announce = (headline: Row) => {
       output.say(headline, ...remarks.splice(0));
       hasVerdict = true;
     };
     const receipts = { name: remote, fetchUrl: url, pushUrl: url };
-    return (await reviewRefs({ context, scheduler: newScheduler(context), output, remote: receipts, announce }, rounds))
-      ? 0
-      : 1;
+    return (await reviewRefs({ context, output, remote: receipts, announce }, rounds)) ? 0 : 1;
   } catch (error) {
     if (!hasVerdict)
       output.say({ text: '✗ Push blocked: the review could not be made.', paint: output.style.colors.red });

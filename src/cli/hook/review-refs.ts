@@ -2,7 +2,6 @@ import type { Target } from '../../change/targets/target.ts';
 import type { ReceiptRemote } from '../../git/remote.ts';
 import { passedBy, type Run } from '../../memory/run.ts';
 import { withUnreadWork } from '../../memory/unread.ts';
-import type { Scheduler } from '../../models/scheduler.ts';
 import { briefText, statusWithFacts } from '../../report/brief-text.ts';
 import { type Row, rows } from '../../report/layout.ts';
 import { pushHeadline } from '../../report/run-parts.ts';
@@ -10,7 +9,7 @@ import { runText } from '../../report/run-text.ts';
 import { selectionBox } from '../../report/selection-text.ts';
 import type { Context } from '../../review/context.ts';
 import { fromEnvironment, type Request } from '../../review/request.ts';
-import { review } from '../../review/review.ts';
+import { newScheduler, review } from '../../review/review.ts';
 import { recordPush } from '../../review/stages/record.ts';
 import { rememberShown } from '../../secrets/memory.ts';
 import { inBatches } from '../../system/group-by.ts';
@@ -21,7 +20,6 @@ import { afterBlock } from './blocked-push.ts';
 /** What the refs of one push have in common. */
 export interface PushReview {
   context: Context;
-  scheduler: Scheduler;
   output: Output;
   remote: ReceiptRemote;
   /** Prints the line that says whether the push goes. */
@@ -30,7 +28,8 @@ export interface PushReview {
 
 /** Reviews the refs of a push, round after round. Returns whether all may go. */
 export async function reviewRefs(push: PushReview, rounds: Target[][]): Promise<boolean> {
-  const { context, scheduler, output, remote } = push;
+  const { context, output, remote } = push;
+  const scheduler = newScheduler(context);
   const { repository, policy } = context;
   const hasHeadings = rounds.flat().length > 1;
   const reviewOne = (request: Request, isShown = true) =>
