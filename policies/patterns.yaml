@@ -112,4 +112,4 @@ patterns:
     - '(?i)\blicen[sc]es?"?\s*[:=]\s*[^,]+|License :: [^''"]+|<licenses?>|<PackageLicense.+'
   license-notices:
     # Without the years, which change by themselves
-    - '(?i)SPDX-License-Identifier.*|licen[sc]ed? (?:under|to)\b.*|\w+ Licen[sc]e\b.*|all rights reserved|(?<=copyright[ (c)©\d,-]{1,60})(?!c\))[a-z].*'
+    - '(?i)SPDX-License-Identifier.*|licen[sc]ed? (?:under|to)\b.*|\w+ Licen[sc]e\b.*|all rights reserved|(?<=copyright[ (c)\u00a9\d,-]{1,60})(?!c\))[a-z].*'

@@ -82,6 +82,7 @@ async function publishProgram(name, entry) {
 const inputs = [];
 for (const [library, file] of Object.entries(APART)) inputs.push(...(await publishProgram(basename(file), library)));
 inputs.push(...(await publishProgram('main.cjs', 'src/cli/main.ts')));
+inputs.push(...(await publishProgram('push.cjs', 'src/cli/hook/pre-push.ts')));
 inputs.push(...(await publishProgram('agent.cjs', 'src/agent/tool-hook.ts')));
 publish('review.cjs', (await bundle('src/cli/launcher.ts', { banner: { js: '#!/usr/bin/env node' } })).code, 0o755);
 publish('THIRD-PARTY-NOTICES.txt', notices(inputs).join(`\n${'-'.repeat(80)}\n\n`));

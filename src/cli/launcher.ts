@@ -51,11 +51,14 @@ function load(name: string, cacheName = basename(name, '.cjs')) {
 
 const requireInBundle = memoize((name): unknown => (name.startsWith('./') ? load(name) : require(name)));
 
-// The plugin calls this before and after an agent's tool calls, so it has a small bundle of its own.
-if (process.argv.slice(2).join(' ') === 'hook claude-code') load('agent.cjs').runExecutable();
-// The everyday commands each have a cache of their own, which holds only the code that they run.
-else
-  load(
-    'main.cjs',
-    ['hook', 'explain', 'run'].find((name) => name === process.argv[2]),
-  ).runExecutable();
+/** Picks the bundle. The two calls that are made all day have smaller ones of their own. */
+function loadFor(args: string[]) {
+  const [command, hook, remote] = args;
+  const isPlainHook = command === 'hook' && !args.some((arg) => arg.startsWith('-'));
+  if (isPlainHook && hook === 'claude-code' && args.length === 2) return load('agent.cjs');
+  if (isPlainHook && hook === 'pre-push' && remote && args.length === 4) return load('push.cjs');
+  // These commands each have a cache of their own, which holds only the code that they run.
+  return load('main.cjs', command === 'explain' || command === 'run' ? command : 'main');
+}
+
+loadFor(process.argv.slice(2)).runExecutable();

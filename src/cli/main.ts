@@ -1,60 +1,11 @@
-import { problemsText } from '../report/problems-text.ts';
-import { cleanUpOnExit } from '../system/cleanup.ts';
-import { errorCode, removeAbandonedFolders } from '../system/files.ts';
-import { messageOf, UserError } from '../system/user-error.ts';
-import { type Output, outputTo } from './terminal/output.ts';
+// The entry of `main.cjs`, which holds every command.
+import { runProgram } from './program.ts';
+import { call, type Process, start } from './start.ts';
 
 // A caller of `main` whose process lives on calls this afterwards.
 export { cleanUpNow } from '../system/cleanup.ts';
 
-const USAGE_ERROR = 2;
+/** Runs one command line in the caller's process, and returns its exit status. */
+export const main = (args: string[], given: Process): Promise<number> => call(runProgram, args, given);
 
-interface Process {
-  cwd: string;
-  env: NodeJS.ProcessEnv;
-  /** Opening stdin takes time, so it is done only for a command that reads it. */
-  openStdin(): NodeJS.ReadStream;
-  stdout: NodeJS.WriteStream;
-  stderr: NodeJS.WriteStream;
-}
-
-/** Runs one command line, and returns its exit status. */
-export async function main(args: string[], { stdout, stderr, ...given }: Process): Promise<number> {
-  const shell = { ...given, stdout: outputTo(stdout, given.env), stderr: outputTo(stderr, given.env) };
-  try {
-    // Git's own call skips commander, which every push would otherwise pay to load.
-    const [command, hook, remote, url] = args;
-    const isPush = command === 'hook' && hook === 'pre-push' && args.length === 4;
-    if (isPush && remote && !args.some((arg) => arg.startsWith('-')))
-      return await (await import('./hook/pre-push.ts')).prePush(shell, remote, url);
-    return (await (await import('./program.ts')).runProgram(shell, args)) ?? USAGE_ERROR;
-  } catch (error) {
-    return report(error, shell.stderr);
-  }
-}
-
-/** Runs the command line of this process, and ends the process. */
-export async function runExecutable(): Promise<void> {
-  const { argv, env, stdout, stderr } = process;
-  cleanUpOnExit();
-  removeAbandonedFolders();
-  // A process that ends before its command has returned must not read as a pass.
-  process.exitCode = USAGE_ERROR;
-  process.on('uncaughtException', (error) => {
-    // A reader that went away, as `| head` does, changes nothing about the verdict.
-    if (errorCode(error) !== 'EPIPE') process.exit(report(error, outputTo(stderr, env)));
-  });
-  const status = await main(argv.slice(2), { cwd: process.cwd(), env, openStdin: () => process.stdin, stdout, stderr });
-  // Reviewers or an idle git may still be running, and exiting is what ends them.
-  stdout.write('', () => stderr.write('', () => process.exit(status)));
-}
-
-function report(error: unknown, { print, style, env }: Output): number {
-  const isSystemError = /^E[A-Z]+$/.test(errorCode(error) ?? '');
-  const hint = isSystemError
-    ? 'Check the path, its permissions and the free space.'
-    : 'This is a fault in review. Please report it; REVIEW_DEBUG=1 shows where it arose.';
-  print(problemsText(error instanceof UserError ? error.problems : [{ message: messageOf(error), hint }], style));
-  if (env.REVIEW_DEBUG && error instanceof Error) print([error.stack ?? '']);
-  return USAGE_ERROR;
-}
+export const runExecutable = (): Promise<void> => start(runProgram);

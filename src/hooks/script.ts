@@ -114,7 +114,8 @@ export function earlierLines(hook: HookName, { mustExist }: { mustExist: boolean
   const isMissing = `review: ${earlier} is missing. Commit it, or if it was removed on purpose, run: review init`;
   return [
     'run_earlier() (',
-    '  review_hooks=$(CDPATH= cd -P "$(dirname "$0")" && pwd) || exit',
+    // Every push gets here, so the usual name is cut off without starting a program.
+    `  case $0 in */${hook}) review_hooks=\${0%/*} ;; *) review_hooks=$(dirname "$0") ;; esac`,
     ...(mustExist ? [`  [ -e "$review_hooks/${earlier}" ] || { echo "${isMissing}" >&2; exit 2; }`] : []),
     `  if [ ! -x "$review_hooks/${earlier}" ]; then`,
     // With no earlier hook, ours uploads for git-lfs. That tool installs its own hook on first use, but silently gives
@@ -124,6 +125,7 @@ export function earlierLines(hook: HookName, { mustExist }: { mustExist: boolean
       : []),
     '    exit 0',
     '  fi',
+    '  review_hooks=$(CDPATH= cd -P "$review_hooks" && pwd) || exit',
     // This removes the twins, older than a day, that killed hooks have left behind.
     '  find "$review_hooks".review-?????? -prune -mtime +0 -exec rm -rf {} + 2>/dev/null',
     '  review_twin=$(mktemp -d "$review_hooks.review-XXXXXX" 2>/dev/null || mktemp -d) || exit',

@@ -10,6 +10,11 @@ import type { Row } from '../../report/layout.ts';
 import { contextIn } from '../../review/context.ts';
 import { UserError } from '../../system/user-error.ts';
 import type { Shell } from '../define.ts';
+import { start } from '../start.ts';
+
+/** The entry of `push.cjs`, which holds only what git's own call needs, and so starts sooner. */
+export const runExecutable = (): Promise<void> =>
+  start((shell, [_command, _hook, remote = '', url]) => prePush(shell, remote, url));
 
 export async function prePush(shell: Shell, remote: string, url = remote): Promise<number> {
   // Git's stdout may be read by a program, as with --porcelain.

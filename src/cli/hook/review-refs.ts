@@ -15,7 +15,6 @@ import { rememberShown } from '../../secrets/memory.ts';
 import { inBatches } from '../../system/group-by.ts';
 import type { Output } from '../terminal/output.ts';
 import { pushProgress } from '../terminal/progress.ts';
-import { afterBlock } from './blocked-push.ts';
 
 /** What the refs of one push have in common. */
 export interface PushReview {
@@ -43,6 +42,7 @@ export async function reviewRefs(push: PushReview, rounds: Target[][]): Promise<
     unshown.push(run);
     if (passedBy(run)) return run;
     const report = show(push, unshown.splice(0), hasHeadings);
+    const { afterBlock } = await import('./blocked-push.ts');
     const choice = await scheduler.withClockStopped(() => afterBlock(context, output, request, run, report));
     if (!choice || 'decision' in choice) return choice;
     return settle(choice, await reviewOne(choice));
