@@ -60,10 +60,12 @@ const leaveApart = {
 };
 
 /** Writes a bundle that the launcher can start, and returns the files that went into it. */
-async function publishProgram(name, entry) {
+async function publishProgram(name, entry, options) {
   const { code: text, inputs } = await bundle(entry, {
     ...product,
-    alias,
+    ...options,
+    // write-file-atomic loads all of this module for the id of the thread, and a program has only one.
+    alias: { ...alias, worker_threads: 'node:process' },
     plugins: [leaveApart],
     // This turns `import()` into the `require` that the launcher gives the bundle.
     supported: { 'dynamic-import': false },
@@ -82,7 +84,8 @@ async function publishProgram(name, entry) {
 const inputs = [];
 for (const [library, file] of Object.entries(APART)) inputs.push(...(await publishProgram(basename(file), library)));
 inputs.push(...(await publishProgram('main.cjs', 'src/cli/main.ts')));
-inputs.push(...(await publishProgram('push.cjs', 'src/cli/hook/pre-push.ts')));
+// Short names load sooner. Under REVIEW_DEBUG the launcher takes main.cjs instead.
+inputs.push(...(await publishProgram('push.cjs', 'src/cli/hook/pre-push.ts', { minifyIdentifiers: true })));
 inputs.push(...(await publishProgram('agent.cjs', 'src/agent/tool-hook.ts')));
 publish('review.cjs', (await bundle('src/cli/launcher.ts', { banner: { js: '#!/usr/bin/env node' } })).code, 0o755);
 publish('THIRD-PARTY-NOTICES.txt', notices(inputs).join(`\n${'-'.repeat(80)}\n\n`));

@@ -1,5 +1,5 @@
 import { toolPath } from '../../test/support/tools.ts';
-import { manyFiles, measurePush, median, sourceFile, time, timePush, timeReview, useInstantClaude } from './measure.ts';
+import { manyFiles, measurePush, sourceFile, time, timePush, timeReview, useInstantClaude } from './measure.ts';
 
 const WARM_UP = 5;
 const ROUNDS = 31;
@@ -13,6 +13,13 @@ function commitThreeFiles(repo) {
     `feat: change ${edits}`,
     Object.fromEntries(['a', 'b', 'c'].map((name) => [`src/${name}.ts`, sourceFile(`${name}${edits}`, 20)])),
   );
+}
+
+/** Averages all but the fastest and slowest tenth. On a shared machine times fall into two groups, and a median jumps between them. */
+function typical(times) {
+  const tenth = Math.floor(times.length / 10);
+  const kept = times.toSorted((a, b) => a - b).slice(tenth, -tenth);
+  return kept.reduce((sum, each) => sum + each) / kept.length;
 }
 
 /** Every scenario takes its turn in each round, so that a busy moment slows them all alike. */
@@ -34,7 +41,6 @@ export async function overhead(newSandbox) {
     return timePush(repo, calls);
   };
   const scenarios = {
-    node: () => time(bare, process.execPath, ['-e', '0']).ms,
     bare: push(bare),
     lefthook: push(lefthook),
     six: push(small, 6),
@@ -52,15 +58,18 @@ export async function overhead(newSandbox) {
     },
     large: push(large, 6),
   };
-  const samples = Object.fromEntries(Object.keys(scenarios).map((name) => [name, []]));
+  const samples = Object.fromEntries(['node', ...Object.keys(scenarios)].map((name) => [name, []]));
   for (let round = -WARM_UP; round < ROUNDS; round++) {
     for (const [name, run] of Object.entries(scenarios)) {
-      const ms = run();
-      if (round >= 0) samples[name].push(ms);
+      // Every ratio rests on Node's start, which varies the most. So it is timed before each scenario.
+      const [node, ms] = [time(bare, process.execPath, ['-e', '0']).ms, run()];
+      if (round < 0) continue;
+      samples.node.push(node);
+      samples[name].push(ms);
     }
   }
 
-  const ms = (name) => median(samples[name]);
+  const ms = (name) => typical(samples[name]);
   const ratio = (what, name, limit) => ({
     what,
     value: ms(name) / ms('node'),

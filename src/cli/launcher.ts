@@ -56,7 +56,9 @@ function loadFor(args: string[]) {
   const [command, hook, remote] = args;
   const isPlainHook = command === 'hook' && !args.some((arg) => arg.startsWith('-'));
   if (isPlainHook && hook === 'claude-code' && args.length === 2) return load('agent.cjs');
-  if (isPlainHook && hook === 'pre-push' && remote && args.length === 4) return load('push.cjs');
+  const isPush = isPlainHook && hook === 'pre-push' && remote && args.length === 4;
+  // The push's bundle has lost its names, which a stack trace needs.
+  if (isPush && !process.env.REVIEW_DEBUG) return load('push.cjs');
   // These commands each have a cache of their own, which holds only the code that they run.
   return load('main.cjs', command === 'explain' || command === 'run' ? command : 'main');
 }

@@ -42,10 +42,20 @@ test.each([
   expect(box.folder('.').read('started')).toBeUndefined();
 });
 
+test('under REVIEW_DEBUG, an error in a push has a stack trace that names its functions', async () => {
+  const { repo } = await project({ config: 'verify: sometimes\n' });
+  repo.commit('feat: run', { 'src/app.js': 'run();\n' });
+  const plain = await repo.push();
+  const debugged = await repo.push({ env: { REVIEW_DEBUG: '1' } });
+  expect([plain.exitCode, debugged.exitCode]).toEqual([1, 1]);
+  expect(plain.stderr).not.toMatch(/^ +at /m);
+  expect(debugged.stderr).toMatch(/^ +at .*compilePolicy/m);
+});
+
 test('only the entry points, and what must act on the whole process, take their surroundings from it', () => {
   const files = readdirSync(join(PROJECT, 'src'), { recursive: true }).filter((name) => name.endsWith('.ts'));
   const reads = (name) =>
     /\bprocess\.(env|cwd|std(in|out|err)|exitCode)\b/.test(readFileSync(join(PROJECT, 'src', name), 'utf8'));
-  const allowed = ['cli/main.ts', 'index.ts', 'agent/tool-hook.ts', 'hooks/generate.ts', 'system/processes.ts'];
+  const allowed = ['cli/launcher.ts', 'cli/start.ts', 'index.ts', 'agent/tool-hook.ts', 'system/processes.ts'];
   expect(files.filter(reads).filter((name) => !allowed.includes(name))).toEqual([]);
 });

@@ -70,6 +70,15 @@ describe('a hook that was there', () => {
     expect(seen(box)).toBe(`origin\nHEAD ${commit} refs/heads/feature ${'0'.repeat(40)}\n`);
   });
 
+  test('it is found too when the hook is started by its bare name', async () => {
+    const { box, repo } = await uninitialised();
+    repo.write({ [HOOK]: SCRIPT });
+    await succeeds(repo.review('init'));
+    const input = `(delete) ${'0'.repeat(40)} refs/heads/old ${'1'.repeat(40)}\n`;
+    await succeeds(repo.run('sh', 'pre-push', 'origin', 'url', { cwd: join(repo.path, '.git/hooks'), input }));
+    expect(seen(box)).toBe(`origin\n${input}`);
+  });
+
   test.each([
     ['none', () => {}],
     ['no hooks folder', (repo) => rmSync(join(repo.path, '.git/hooks'), { recursive: true })],
