@@ -1,4 +1,4 @@
-import micromatch from 'micromatch';
+import picomatch from 'picomatch';
 import { proposedBranch } from '../../git/refs.ts';
 import { memoize, weakMemoize } from '../../system/memoize.ts';
 import { identifierWords, phraseFinder } from '../../system/words.ts';
@@ -120,7 +120,7 @@ function globTest(pattern: string, expand: (glob: string) => string[]): Test {
 }
 
 // The `s` flag makes `**` match a name with a line break too.
-const compile = memoize((glob) => new RegExp(micromatch.makeRe(glob, OPTIONS), 's'));
+const compile = memoize((glob) => new RegExp(picomatch.makeRe(glob, OPTIONS), 's'));
 
 function expandPathGlob(glob: string): string[] {
   const isFolder = glob.endsWith('/');

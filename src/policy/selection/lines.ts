@@ -32,13 +32,12 @@ const OVERLAP = 200;
 const LONG_TEXT = ' '.repeat(1000);
 
 /** Compiles a regular expression in JavaScript's syntax. A leading `(?i)` makes it match in any letter case. */
-export function compilePattern(pattern: string): RegExp {
-  return pattern.startsWith('(?i)') ? new RegExp(pattern.slice(4), 'i') : new RegExp(pattern);
+export function compilePattern(pattern: string, flags = ''): RegExp {
+  return pattern.startsWith('(?i)') ? new RegExp(pattern.slice(4), `${flags}i`) : new RegExp(pattern, flags);
 }
 
 const searcher = memoize((pattern) => {
-  const plain = compilePattern(pattern);
-  const expression = new RegExp(plain, `${plain.flags}g`);
+  const expression = compilePattern(pattern, 'g');
   // A first search in a long text makes V8 compile straight to machine code. Otherwise it compiles to bytecode first,
   // which doubles the cost.
   expression.lastIndex = LONG_TEXT.length;
