@@ -1,8 +1,8 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { Readable } from 'node:stream';
+import { Readable, type Writable } from 'node:stream';
 import { onExit } from '../system/cleanup.ts';
 import { errorCode } from '../system/files.ts';
 import { environmentWithout, findExecutable, IS_WINDOWS, killTree } from '../system/processes.ts';
@@ -54,16 +54,17 @@ export class Git {
       env,
       detached: isRemote && !IS_WINDOWS,
       windowsHide: true,
-    });
+      stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+    }) as ChildProcessByStdio<Writable | null, Readable, Readable>;
     const kill = onExit(() => (isRemote ? killTree(child.pid) : child.kill()));
     const stdout: Buffer[] = [];
     let stderr = '';
     child.stderr.on('data', (chunk) => {
       stderr += chunk;
     });
-    child.stdin.on('error', () => {});
-    if (input instanceof Readable) input.pipe(child.stdin);
-    else child.stdin.end(input);
+    child.stdin?.on('error', () => {});
+    if (child.stdin && input instanceof Readable) input.pipe(child.stdin);
+    else child.stdin?.end(input);
     let timer: NodeJS.Timeout | undefined;
     return new Promise<Buffer>((done, fail) => {
       const command = args.find((arg, index) => /^[a-z]/.test(arg) && args[index - 1] !== '-c') ?? '';
