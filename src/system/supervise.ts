@@ -91,7 +91,9 @@ export async function supervise(executable: string, args: string[], options: Sup
 
   let stderr = '';
   child.stderr.setEncoding('utf8').on('data', (chunk: string) => {
-    stderr = (stderr + chunk).slice(-4000);
+    stderr += chunk;
+    // Only the end is kept. It starts at a space or a quote, as half a secret cannot be masked.
+    if (stderr.length > 4000) stderr = stderr.slice(-4000).replace(/^[^\s"]*/, '');
   });
   let stdout = '';
   let unfinished = '';

@@ -48,8 +48,11 @@ export const someOf = (names: readonly unknown[], most: number): string =>
 export const clipped = (text: string, longest: number): string =>
   text.length > longest ? `${text.slice(0, longest - 1)}…` : text;
 
-/** Shortens a program's output to one line for a message. */
-export const firstWords = (text: string): string => text.trim().replace(/\s+/g, ' ').slice(0, 240);
+/** Shortens a program's output to one line for a message. It cuts at a space or a quote, as half a secret cannot be masked. */
+export function firstWords(text: string): string {
+  const line = text.trim().replace(/\s+/g, ' ');
+  return line.length <= 240 ? line : line.slice(0, 240).replace(/ ?[^ "]*$/, '');
+}
 
 /** Orders texts by code unit, so that the order is the same in every locale. */
 export const compareText = (a: string, b: string): number => Number(a > b) - Number(a < b);

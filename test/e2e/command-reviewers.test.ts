@@ -126,3 +126,16 @@ test("a pack's command runs only once the config allows it, and an update says t
   expect(shown).toContain('The reviewer lint is allowed to run code');
   expect(shown).not.toContain('~ reviewer lint');
 });
+
+test.each([
+  ['the end of the message', `${'x '.repeat(108)}${TOKEN}`],
+  ['the start of the output that is kept', `${TOKEN} ${'x'.repeat(3974)}`],
+])('no part of a secret in its error is shown where %s would cut it', async (_, said) => {
+  const files = { 'lint.sh': script('cat "$HOME/said" >&2', 'exit 1'), 'old.js': `const token = '${TOKEN}';\n` };
+  const { box, repo } = await project({ config: policy(['./lint.sh']), files });
+  box.folder('home').write({ said });
+  repo.commit('feat: add the app', { 'src/app.js': 'pushed();\n' });
+  const { stdout, exitCode } = await repo.review('run', '--json');
+  expect([exitCode === 0, stdout.includes('ended with')]).toEqual([false, true]);
+  expect([TOKEN.slice(4, 20), TOKEN.slice(-16)].filter((part) => stdout.includes(part))).toEqual([]);
+});
