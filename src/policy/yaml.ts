@@ -155,6 +155,10 @@ const BY_LINE: [RegExp, Slip][] = [
     /^(<{7}|={7}|>{7})/,
     { message: 'A merge conflict is still open here.', hint: 'Resolve it, and remove the markers.' },
   ],
+  [
+    /^\s*\/\//,
+    { message: 'This file cannot have a // comment.', hint: 'Remove it. In YAML, a comment starts with #.' },
+  ],
   [/(^|[\s[,])!/, { message: 'YAML reads an unquoted ! as a tag.', hint: 'Put the glob in quotes, as in "!dist/".' }],
   [/(^|[\s[,])\*/, UNQUOTED_STAR],
   [/(^|[\s[,])@/, { message: 'YAML does not allow an unquoted @ there.', hint: 'Put the value in quotes.' }],

@@ -58,6 +58,7 @@ describe('a broken policy', () => {
     ['version: 2', ':1:10:', 'Upgrade'],
     ['- a\n- b', ':1:1: The file takes a map', 'Write it as a map'],
     ['rules:\n\t- id: a', ':2:1: This line is indented with a tab', 'spaces'],
+    ['// Ours\n{"trust": "low"}', ':1:1: This file cannot have a // comment', 'Remove it'],
     ['ignore:\n  - *.ts', ':2:5: YAML reads an unquoted * as an alias', '"*.ts"'],
     ['ignore: [**/*.ts]', 'unquoted *', 'quotes'],
     ['ignore:\n  - !dist', ':2:5: YAML reads an unquoted ! as a tag', '"!dist/"'],
