@@ -1,20 +1,9 @@
-import { Command, CommanderError, Help, Option } from 'commander';
+import { Command, Help, Option } from 'commander';
 import { version } from '../../package.json';
-import { add, type Invocation, lazily, type Shell } from './define.ts';
+import { add, type Invocation, lazily } from './define.ts';
 import { amount, FOR_CI, names, positiveInteger, RARE, withFormats, withInputs } from './options.ts';
 
-/** Runs the command that `args` name, and returns its exit status. An invalid call gives `undefined`. */
-export async function runProgram(shell: Shell, args: string[]): Promise<number | undefined> {
-  const invocation: Invocation = { shell };
-  try {
-    await buildProgram(invocation).parseAsync(args, { from: 'user' });
-    return invocation.status;
-  } catch (error) {
-    if (!(error instanceof CommanderError)) throw error;
-    return error.exitCode === 0 ? 0 : undefined;
-  }
-}
-
+/** Defines every command, with its options and its help. */
 export function buildProgram(invocation: Invocation): Command {
   const { stdout, stderr } = invocation.shell;
   const program = new Command('review')

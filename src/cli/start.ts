@@ -5,10 +5,10 @@ import { messageOf, UserError } from '../system/user-error.ts';
 import type { Shell } from './define.ts';
 import { type Output, outputTo } from './terminal/output.ts';
 
-const USAGE_ERROR = 2;
+export const USAGE_ERROR = 2;
 
-/** Runs the command that `args` name, and returns its exit status. An invalid call gives `undefined`. */
-type Program = (shell: Shell, args: string[]) => Promise<number | undefined>;
+/** Runs the command that `args` name, and returns its exit status. */
+type Program = (shell: Shell, args: string[]) => Promise<number>;
 
 export interface Process {
   cwd: string;
@@ -23,7 +23,7 @@ export interface Process {
 export async function call(program: Program, args: string[], { stdout, stderr, ...given }: Process): Promise<number> {
   const shell = { ...given, stdout: outputTo(stdout, given.env), stderr: outputTo(stderr, given.env) };
   try {
-    return (await program(shell, args)) ?? USAGE_ERROR;
+    return await program(shell, args);
   } catch (error) {
     return report(error, shell.stderr);
   }
