@@ -141,7 +141,7 @@ export interface Repository {
   root: string | undefined;
   /** Shared by all worktrees. */
   commonDir: string;
-  /** Where git looks for hooks. */
+  /** Where git looks for hooks. Links in it are not followed, as they are by `findHookLocation`. */
   hooksFolder: string;
   /** Where review keeps its cache, views and records. */
   store: string;

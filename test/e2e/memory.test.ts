@@ -1,6 +1,6 @@
+// What the gate remembers, as a user meets it. The reviewer objects once, and later approves without resolving anything.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-// What the gate remembers, as a user meets it. The reviewer objects once, and later approves without resolving anything.
 import { describe, expect, test } from 'vitest';
 import { readLedger, saveFinding } from '../../src/memory/ledger/store.ts';
 import { finding, ONE_REVIEWER, project, reject, reply } from '../support/index.ts';

@@ -1,11 +1,10 @@
-import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { type ParseError, parse } from 'jsonc-parser';
 import type { Failure } from '../../findings/outcome.ts';
 import { Git, type Repository } from '../../git/repository.ts';
 import { readText } from '../../system/encoding.ts';
-import { errorCode, ifPresent, listFolder } from '../../system/files.ts';
+import { errorCode, isFile, listFolder } from '../../system/files.ts';
 import { IS_WINDOWS } from '../../system/processes.ts';
 
 /** These variables choose who gets the diff. */
@@ -58,7 +57,7 @@ export interface AllSettings {
 function readSettings(base: string, name: string): SettingsFile {
   const file = { path: join(base, name), base, settings: {}, isBroken: false };
   try {
-    if (!ifPresent(() => statSync(file.path))?.isFile()) return file;
+    if (!isFile(file.path)) return file;
     const errors: ParseError[] = [];
     const settings = Object(parse(readText(file.path), errors, { allowEmptyContent: true, disallowComments: true }));
     return { ...file, settings, isBroken: errors.length > 0 };
